@@ -1,0 +1,17 @@
+//! Reads files as people save them, and writes them atomically.
+
+mod error;
+mod json;
+mod libraries;
+mod number;
+mod read;
+mod table;
+mod write;
+
+pub use error::{Error, Result};
+pub use json::{parse_versioned, read_versioned, to_json};
+pub use libraries::find_library;
+pub use number::{parse_count, parse_size, show_size};
+pub use read::{MAX_FILE_BYTES, decode, read_bytes, read_text};
+pub use table::{Column, Record, Table};
+pub use write::{csv_text, write_atomic, write_folder_atomic};

@@ -1,0 +1,60 @@
+use crate::{Error, Result};
+use std::borrow::Cow;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Replaces `path` whole or not at all, and makes its folder if need be.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        // Renaming over /dev/stdout or a pipe would replace it.
+        let is_stream = fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir());
+        if is_stream || path.starts_with("/dev/stdout") || path.starts_with("/dev/stderr") {
+            return fs::File::options().append(true).open(path)?.write_all(bytes);
+        }
+        stage(path, bytes).and_then(commit)
+    };
+    write().map_err(|cause| unwritable(path, &cause))
+}
+
+/// Writes every file in full before it replaces any. Other files in the folder stay.
+pub fn write_folder_atomic(folder: &Path, files: &[(&str, &[u8])]) -> Result<()> {
+    let write = || {
+        let staged = files.iter().map(|(name, bytes)| stage(&folder.join(name), bytes));
+        let staged: Vec<_> = staged.collect::<io::Result<_>>()?;
+        staged.into_iter().try_for_each(commit)
+    };
+    write().map_err(|cause| unwritable(folder, &cause))
+}
+
+/// Guards a CSV cell against being run as a spreadsheet formula. `Table` undoes it.
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+pub(crate) fn looks_like_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t'])
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+    // A symbolic link keeps pointing at its file.
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = target.parent().unwrap_or(Path::new("/"));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".devmap-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    Ok((file, target))
+}
+
+fn commit((file, target): (NamedTempFile, PathBuf)) -> io::Result<()> {
+    file.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+fn unwritable(path: &Path, cause: &io::Error) -> Error {
+    Error::in_file(path, format!("cannot write: {cause}"))
+}

@@ -1,0 +1,11 @@
+//! The `devmap` command: arguments and printing.
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {}
+
+fn main() {
+    Arguments::parse();
+}
