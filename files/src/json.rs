@@ -18,7 +18,11 @@ pub fn parse_versioned<T: DeserializeOwned>(path: &Path, text: &str, newest: u32
         true => Error::in_file(path, format!("the file is cut short: {cause}")),
         false => Error::in_file(path, cause),
     };
-    match serde_json::from_str::<Version>(text).map_err(malformed)?.format {
+    // devmap's large files start with their version, which saves reading them twice.
+    let stated =
+        text.strip_prefix("{\"format\":").and_then(|rest| rest.split_once(',')?.0.parse().ok());
+    let read = || serde_json::from_str::<Version>(text).map(|version| version.format);
+    match stated.map_or_else(read, Ok).map_err(malformed)? {
         0 => Err(Error::in_file(path, "there is no format 0")),
         format if format > newest => Err(Error::in_file(
             path,

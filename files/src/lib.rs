@@ -14,4 +14,4 @@ pub use libraries::find_library;
 pub use number::{parse_count, parse_size, show_size};
 pub use read::{MAX_FILE_BYTES, decode, read_bytes, read_text};
 pub use table::{Column, Record, Table};
-pub use write::{csv_text, write_atomic, write_folder_atomic};
+pub use write::{csv_text, printable, write_atomic, write_folder_atomic};

@@ -58,3 +58,10 @@ fn commit((file, target): (NamedTempFile, PathBuf)) -> io::Result<()> {
 fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::in_file(path, format!("cannot write: {cause}"))
 }
+
+/// Text for one line of a terminal: a newline or an escape in it is spelled out.
+pub fn printable(text: &str) -> String {
+    let spell =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect()
+}

@@ -1,0 +1,83 @@
+//! A model's three files.
+
+use crate::trees::{ENSEMBLE_FORMAT, StoredEnsemble};
+use crate::{Known, Tokeniser, Vocabulary};
+use devmap_files::{Error, Result, decode, parse_versioned, read_bytes, write_folder_atomic};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use std::path::Path;
+
+pub const MODEL_FORMAT: u32 = 1;
+pub const NETWORK_FILE: &str = "cnn.onnx";
+pub const ENSEMBLE_FILE: &str = "ensemble.json";
+pub const MANIFEST_FILE: &str = "model.json";
+pub const MODEL_FILES: [&str; 3] = [NETWORK_FILE, ENSEMBLE_FILE, MANIFEST_FILE];
+
+/// `model.json`
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    /// The training run, which the other two files must share.
+    pub id: String,
+    pub platform: String,
+    pub recipe: String,
+    pub seed: u64,
+    pub rows: usize,
+    pub tokeniser: Tokeniser,
+    /// Sequences are cut or padded to this many tokens.
+    pub length: usize,
+    pub vocabulary: Vocabulary,
+    pub known: Known,
+}
+
+/// The bytes of `MODEL_FILES`, in that order.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ModelFiles(pub [Vec<u8>; 3]);
+
+impl ModelFiles {
+    pub fn new(onnx: Vec<u8>, ensemble: &StoredEnsemble, manifest: &Manifest) -> Self {
+        // A line a tree and a line a kernel: small, and still fit for `head` and `diff`.
+        let lines = |json: serde_json::Result<String>| {
+            let json = json.expect("devmap's types have string keys");
+            (json.replace("{\"input\":", "\n{\"input\":").replace("{\"name\":", "\n{\"name\":")
+                + "\n")
+                .into_bytes()
+        };
+        Self([onnx, lines(serde_json::to_string(ensemble)), lines(serde_json::to_string(manifest))])
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        require_folder(folder)?;
+        let [onnx, ensemble, manifest] = MODEL_FILES.map(|name| read_bytes(&folder.join(name)));
+        Ok(Self([onnx?, ensemble?, manifest?]))
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let files: Vec<(&str, &[u8])> =
+            MODEL_FILES.into_iter().zip(self.0.iter().map(Vec::as_slice)).collect();
+        write_folder_atomic(folder, &files)
+    }
+
+    pub(crate) fn parse(&self, folder: &Path) -> Result<(Manifest, StoredEnsemble)> {
+        let [_, ensemble, manifest] = &self.0;
+        Ok((
+            parse_versioned(&folder.join(MANIFEST_FILE), &decode(manifest), MODEL_FORMAT)?,
+            parse_versioned(&folder.join(ENSEMBLE_FILE), &decode(ensemble), ENSEMBLE_FORMAT)?,
+        ))
+    }
+
+    pub fn digest(&self) -> String {
+        digest(self.0.iter().map(Vec::as_slice))
+    }
+}
+
+pub fn require_folder(folder: &Path) -> Result<()> {
+    let cause = "no such model folder; `devmap train -o DIR` writes one";
+    folder.is_dir().then_some(()).ok_or_else(|| Error::in_file(folder, cause))
+}
+
+/// The first 12 hexadecimal digits of the SHA-256 of the parts, joined.
+pub fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
+    let hash = parts.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
+    hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}

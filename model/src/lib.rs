@@ -1,0 +1,19 @@
+//! Model formats, inference and the launch rule. No LLVM and no training.
+
+mod features;
+mod folder;
+mod known;
+mod model;
+pub mod network;
+mod rule;
+mod summary;
+pub mod trees;
+mod vocabulary;
+
+pub use features::{Feature, Features};
+pub use folder::{MODEL_FILES, MODEL_FORMAT, Manifest, ModelFiles, digest, require_folder};
+pub use known::{Known, KnownKernel, Placed};
+pub use model::{Assessment, Model, Packed};
+pub use rule::{Band, Device, Launch, Rule};
+pub use summary::{Summary, Tokeniser, Tokens, TokensBuilder};
+pub use vocabulary::{Encoded, PADDING, UNKNOWN, Vocabulary};

@@ -1,0 +1,138 @@
+//! The ensemble for one kernel: with its features fixed, a table over the two launch values.
+
+use super::*;
+
+/// Cell `(t, w)` covers the launches from `transfers[t]` and `wgsizes[w]` up to the next ones.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Surface {
+    pub transfers: Vec<u64>,
+    pub wgsizes: Vec<u64>,
+    /// `[w][t]`
+    probabilities: Vec<f64>,
+}
+
+impl Surface {
+    pub fn at(&self, launch: Launch) -> f64 {
+        let cell = |starts: &[u64], value| starts.partition_point(|&start| start <= value) - 1;
+        self.band(cell(&self.wgsizes, launch.wgsize))[cell(&self.transfers, launch.transfer)]
+    }
+
+    /// The probabilities along `transfers`, for the `index`th of `wgsizes`.
+    pub fn band(&self, index: usize) -> &[f64] {
+        &self.probabilities[index * self.transfers.len()..][..self.transfers.len()]
+    }
+}
+
+/// The launches that reach a node: for transfer and work-group size, a threshold that they
+/// exceed and one that they don't.
+type Region = [[f32; 2]; 2];
+const EVERYWHERE: Region = [[f32::NEG_INFINITY, f32::INFINITY]; 2];
+
+impl Ensemble {
+    /// `row`'s launch values are ignored.
+    pub fn surface(&self, mut row: Vec<f64>) -> Surface {
+        let mut cuts: [Vec<f32>; 2] = Default::default();
+        let leaves: Vec<_> =
+            self.stages.iter().map(|stage| self.leaves(stage, &row, &mut cuts)).collect();
+        let [transfers, wgsizes] = cuts.each_mut().map(|cuts| {
+            cuts.sort_unstable_by(f32::total_cmp);
+            cuts.dedup();
+            let mut starts: Vec<u64> =
+                [0].into_iter().chain(cuts.iter().filter_map(|&cut| first_above(cut))).collect();
+            starts.dedup();
+            starts
+        });
+
+        let first_stage = row.len() - self.stages.len();
+        let sums: Vec<_> =
+            leaves.iter().map(|leaves| paint(leaves, [&transfers, &wgsizes])).collect();
+        let launch_inputs: Vec<_> =
+            (0..row.len()).filter_map(|at| Some((at, self.axis(at)?))).collect();
+        let mut probabilities = Vec::with_capacity(transfers.len() * wgsizes.len());
+        for (w, &wgsize) in wgsizes.iter().enumerate() {
+            for (t, &transfer) in transfers.iter().enumerate() {
+                for &(at, axis) in &launch_inputs {
+                    row[at] = [transfer, wgsize][axis] as f64;
+                }
+                for (index, (stage, sums)) in self.stages.iter().zip(&sums).enumerate() {
+                    let painted = sums[w * (transfers.len() + 1) + t];
+                    let units = if stage.reads_stages { self.sum(stage, &row) } else { painted };
+                    row[first_stage + index] = stage.output(units);
+                }
+                probabilities.push(row[row.len() - 1].clamp(0.0, 1.0));
+            }
+        }
+        Surface { transfers, wgsizes, probabilities }
+    }
+
+    fn axis(&self, input: usize) -> Option<usize> {
+        [Input::Transfer, Input::Wgsize].iter().position(|axis| *axis == self.inputs[input])
+    }
+
+    /// The leaves that some launch reaches, and in `cuts` the thresholds on the way. A stage
+    /// that reads other stages has no such regions, and gives only its thresholds.
+    fn leaves(&self, stage: &Stage, row: &[f64], cuts: &mut [Vec<f32>; 2]) -> Vec<(Region, i64)> {
+        let mut leaves = Vec::with_capacity(4 * stage.roots.len());
+        let mut pending: Vec<_> = stage.roots.iter().map(|&root| (root, EVERYWHERE)).collect();
+        while let Some((mut at, mut region)) = pending.pop() {
+            let mut node = self.node(at);
+            while node.input != LEAF {
+                at = if let Some(axis) = self.axis(node.input as usize) {
+                    cuts[axis].push(node.value);
+                    let mut right = region;
+                    right[axis][0] = right[axis][0].max(node.value);
+                    region[axis][1] = region[axis][1].min(node.value);
+                    pending.push((node.right, right));
+                    at + 1
+                } else if let Input::Stage(_) = self.inputs[node.input as usize] {
+                    pending.push((node.right, region));
+                    at + 1
+                } else {
+                    Self::next(at, node, row)
+                };
+                node = self.node(at);
+            }
+            if !stage.reads_stages {
+                leaves.push((region, node.leaf_units()));
+            }
+        }
+        leaves
+    }
+}
+
+/// The sum of the leaves in each cell, through a table of differences with a spare column.
+fn paint(leaves: &[(Region, i64)], starts: [&[u64]; 2]) -> Vec<i64> {
+    let starts = starts.map(|starts| starts.iter().map(|&start| start as f64).collect::<Vec<_>>());
+    let columns = starts[0].len() + 1;
+    let mut sums = vec![0i64; columns * (starts[1].len() + 1)];
+    for (region, units) in leaves {
+        let cells = |axis: usize| {
+            region[axis].map(|cut| starts[axis].partition_point(|&start| start <= cut.into()))
+        };
+        let ([left, right], [top, bottom]) = (cells(0), cells(1));
+        if left < right && top < bottom {
+            for (w, t, sign) in
+                [(top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)]
+            {
+                let sum = &mut sums[w * columns + t];
+                *sum = sum.wrapping_add(sign * units);
+            }
+        }
+    }
+    for band in sums.chunks_exact_mut(columns) {
+        for t in 1..columns {
+            band[t] = band[t].wrapping_add(band[t - 1]);
+        }
+    }
+    for cell in columns..sums.len() {
+        sums[cell] = sums[cell].wrapping_add(sums[cell - columns]);
+    }
+    sums
+}
+
+/// The least value that a tree sends right. Past 2^53, several share one `f64`.
+fn first_above(cut: f32) -> Option<u64> {
+    let is_above = |value: u64| value as f64 > f64::from(cut);
+    let least = cut as u64;
+    (least..=least.saturating_add(4096)).find(|&value| is_above(value))
+}
