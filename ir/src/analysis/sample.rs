@@ -1,0 +1,122 @@
+//! The value of a node at three sample points, and what it depends on.
+
+use super::body::*;
+
+/// A typical work-item, with every loop in its first iteration.
+pub const FIRST: usize = 0;
+/// The next work-item in dimension 0, likewise.
+pub const NEIGHBOUR: usize = 1;
+/// Another launch, work-item and iterations: values equal here are taken to be the same.
+pub const GENERIC: usize = 2;
+
+/// Depends on a scalar argument or the size of the launch.
+pub const ARGUMENT: u8 = 1;
+/// Depends on the work-item or its group.
+pub const ITEM: u8 = 2;
+/// Depends on memory.
+pub const DATA: u8 = 4;
+/// Depends on a loop's counter.
+pub const COUNTER: u8 = 8;
+/// `n & 3`: how an unroller counts the iterations that are left over.
+pub const LEFT_OVER: u8 = 16;
+/// `n & -4`: where a vectoriser's scalar loop takes over.
+pub const ROUNDED: u8 = 32;
+
+#[derive(Clone, Copy, Default)]
+pub struct Sample {
+    pub points: [i64; 3],
+    pub flags: u8,
+    /// The innermost loop in which the value changes.
+    pub varies_in: LoopId,
+    /// Equal for nodes that compute the same thing.
+    pub identity: u64,
+    /// What a pointer points into, with that memory's identity.
+    pub memory: Option<(Space, u64)>,
+}
+
+impl Sample {
+    /// Ranks the inputs of a merge: the one that varies most stands for it.
+    pub fn interest(&self) -> (bool, bool, u8, i64) {
+        let varies = self.points[FIRST] != self.points[NEIGHBOUR];
+        let flags = self.flags & (ARGUMENT | ITEM | DATA | COUNTER);
+        (self.memory.is_some(), varies, flags, self.points[GENERIC])
+    }
+}
+
+pub fn mix(a: u64, b: u64) -> u64 {
+    let mixed = (a.rotate_left(23) ^ b).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    mixed ^ (mixed >> 29)
+}
+
+/// A plausible size or index that stands for an unknown value.
+pub fn arbitrary(seed: u64) -> i64 {
+    300 + (mix(seed, 0) % 65_000) as i64
+}
+
+pub fn id_points(id: Id, dimension: i64) -> [i64; 3] {
+    let (local, group, local_size, groups) = match dimension {
+        0 => (5, 3, 64, 128),
+        1 => (3, 11, 16, 32),
+        _ => (2, 7, 8, 24),
+    };
+    let at = |local: i64, group: i64, scale: i64| match id {
+        Id::Global => group * local_size * scale + local,
+        Id::Local => local,
+        Id::Group => group,
+        Id::GlobalSize => groups * local_size * scale * scale,
+        Id::LocalSize => local_size * scale,
+        Id::Groups => groups * scale,
+    };
+    let neighbour = local + i64::from(dimension == 0);
+    [at(local, group, 1), at(neighbour, group, 1), at(local + local_size + 2, group + 18, 2)]
+}
+
+/// The result of an operation on integers or pointers; `None` for any other.
+pub fn evaluate(node: &Node, input: impl Fn(usize) -> i64) -> Option<i64> {
+    let (a, b) = (input(0), input(1));
+    let value = match node.op {
+        Op::Constant(value) => return Some(value),
+        Op::Copy => a,
+        Op::ZeroExtend(bits) => unsigned(a, bits) as i64,
+        Op::Offset(scale) => a.wrapping_add(b.wrapping_mul(scale)),
+        Op::Compare(comparison) => i64::from(holds(comparison, a, b)),
+        Op::Integer(op) => match op {
+            Integer::Add => a.wrapping_add(b),
+            Integer::Subtract => a.wrapping_sub(b),
+            Integer::Multiply => a.wrapping_mul(b),
+            Integer::MultiplyAdd => a.wrapping_mul(b).wrapping_add(input(2)),
+            Integer::Divide => a.checked_div(b).unwrap_or(0),
+            Integer::Remainder => a.checked_rem(b).unwrap_or(0),
+            Integer::ShiftLeft => a.wrapping_shl(shift(b, node.bits)),
+            Integer::ShiftRight => unsigned(a, node.bits).wrapping_shr(shift(b, node.bits)) as i64,
+            Integer::ShiftRightSigned => a.wrapping_shr(shift(b, node.bits)),
+            Integer::And => a & b,
+            Integer::Or => a | b,
+            Integer::Xor => a ^ b,
+            Integer::Other => a,
+        },
+        _ => return None,
+    };
+    let unused = 64 - u32::from(node.bits);
+    Some(value << unused >> unused)
+}
+
+pub fn holds(comparison: Comparison, a: i64, b: i64) -> bool {
+    match comparison {
+        Comparison::Equal => a == b,
+        Comparison::Unequal => a != b,
+        Comparison::Less => a < b,
+        Comparison::AtMost => a <= b,
+        Comparison::Greater => a > b,
+        Comparison::AtLeast => a >= b,
+    }
+}
+
+fn unsigned(value: i64, bits: u8) -> u64 {
+    value as u64 & (u64::MAX >> (64 - bits))
+}
+
+/// An arbitrary value that turns out to be a shift count stands for a small one.
+fn shift(count: i64, bits: u8) -> u32 {
+    if (0..i64::from(bits)).contains(&count) { count as u32 } else { 6 }
+}

@@ -1,0 +1,176 @@
+//! Adds up a work-item's work as features, and spells it as tokens.
+
+use super::body::{Id, NodeId, Op, Space};
+use super::trips::Trips;
+use devmap_model::{Feature, Features, Tokens, TokensBuilder};
+use rustc_hash::FxHashSet;
+
+const MAX_WEIGHT: f64 = 1e12;
+/// A constant loop longer than this is not one that a compiler unrolls away.
+const MAX_SHORT_TRIPS: f64 = 32.0;
+
+/// How often a piece of work is done.
+#[derive(Clone, Copy)]
+pub struct Weight {
+    times: f64,
+    /// The same, if loops of unknown length ran once.
+    fixed_times: f64,
+    unknown_loops: u32,
+    long_loops: u32,
+    /// Of the innermost loop alone.
+    pub trips: Trips,
+}
+
+impl Weight {
+    pub const ONCE: Self = Self {
+        times: 1.0,
+        fixed_times: 1.0,
+        unknown_loops: 0,
+        long_loops: 0,
+        trips: Trips::constant(1.0),
+    };
+
+    pub fn times(self, trips: Trips) -> Self {
+        Self {
+            times: (self.times * trips.count).min(MAX_WEIGHT),
+            fixed_times: (self.fixed_times * trips.fixed_count).min(MAX_WEIGHT),
+            trips,
+            unknown_loops: self.unknown_loops + u32::from(!trips.is_constant),
+            long_loops: self.long_loops
+                + u32::from(!trips.is_constant || trips.count > MAX_SHORT_TRIPS),
+        }
+    }
+}
+
+/// Where neighbouring work-items reach, relative to each other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pattern {
+    Uniform,
+    Coalesced,
+    Near,
+    Far,
+    Indirect,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    Flop,
+    Divide,
+    Special,
+    Integer,
+    Test,
+    Load(Pattern),
+    Store(Pattern),
+    Local,
+    Barrier,
+    Atomic,
+    Call,
+}
+
+impl Pattern {
+    fn describe(self) -> (&'static str, Feature) {
+        match self {
+            Self::Uniform => (".uniform", Feature::UniformBytes),
+            Self::Coalesced => (".coalesced", Feature::CoalescedBytes),
+            Self::Near => (".near", Feature::NearBytes),
+            Self::Far => (".far", Feature::FarBytes),
+            Self::Indirect => (".indirect", Feature::IndirectBytes),
+        }
+    }
+}
+
+impl Work {
+    fn describe(self) -> (&'static str, Feature) {
+        match self {
+            Self::Flop => ("flop", Feature::Flops),
+            Self::Divide => ("divide", Feature::SlowOps),
+            Self::Special => ("special", Feature::SlowOps),
+            Self::Integer => ("integer", Feature::IntegerOps),
+            Self::Test => ("test", Feature::DataTests),
+            Self::Load(_) => ("load", Feature::LoadBytes),
+            Self::Store(_) => ("store", Feature::StoreBytes),
+            Self::Local => ("local", Feature::LocalBytes),
+            Self::Barrier => ("barrier", Feature::Barriers),
+            Self::Atomic => ("atomic", Feature::Atomics),
+            Self::Call => ("call", Feature::Calls),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    features: Features,
+    tokens: TokensBuilder,
+    sources: Vec<NodeId>,
+    last_token: Option<(Work, u32)>,
+    written: FxHashSet<u64>,
+}
+
+impl Tally {
+    /// `amount` is in bytes for memory, and in operations otherwise.
+    pub fn add(&mut self, node: NodeId, work: Work, amount: f64, weight: Weight) {
+        if amount * weight.times == 0.0 {
+            return;
+        }
+        let (name, feature) = work.describe();
+        let pattern = match work {
+            Work::Load(pattern) | Work::Store(pattern) => Some(pattern.describe()),
+            _ => None,
+        };
+        let units = if pattern.is_some() || work == Work::Local { amount / 4.0 } else { amount };
+        self.features[feature] += amount * weight.times;
+        if let Some((_, feature)) = pattern {
+            self.features[feature] += amount * weight.times;
+        }
+        self.features[Feature::Work] += units * weight.times;
+        self.features[Feature::FixedWork] += units * weight.fixed_times;
+        self.raise(Feature::LoopDepth, f64::from(weight.unknown_loops));
+
+        // A run counts once, so that unrolled and vector code reads like the loop it came from.
+        let depth = weight.long_loops.min(2);
+        if self.last_token.replace((work, depth)) != Some((work, depth)) {
+            let suffix = ["", "@loop", "@nest"][depth as usize];
+            self.tokens.start_line();
+            self.tokens.push(&[name, pattern.map_or("", |pattern| pattern.0), suffix].concat());
+            self.sources.push(node);
+        }
+    }
+
+    pub fn argument(&mut self, op: Op) {
+        match op {
+            Op::Buffer(Space::Global) => self.features[Feature::Buffers] += 1.0,
+            _ => self.features[Feature::Scalars] += 1.0,
+        }
+    }
+
+    pub fn id(&mut self, id: Id, dimension: i64) {
+        if matches!(id, Id::Global | Id::Local | Id::Group) {
+            self.raise(Feature::Dimensions, dimension.clamp(0, 2) as f64 + 1.0);
+            self.raise(Feature::UsesGroups, f64::from(id != Id::Global));
+        }
+    }
+
+    pub fn precision(&mut self, is_double: bool) {
+        self.raise(Feature::UsesDouble, f64::from(is_double));
+    }
+
+    pub fn written(&mut self, memory: u64) {
+        self.written.insert(memory);
+    }
+
+    fn raise(&mut self, feature: Feature, value: f64) {
+        self.features[feature] = self.features[feature].max(value);
+    }
+
+    pub fn finish(self) -> (Tokens, Features, Vec<NodeId>) {
+        use Feature::*;
+        let mut all = self.features;
+        let bytes = (all[LoadBytes] + all[StoreBytes]).max(1.0);
+        all[BuffersWritten] = self.written.len() as f64;
+        all[Intensity] = (all[Flops] + all[IntegerOps] + 8.0 * all[SlowOps]) / bytes;
+        all[CoalescedShare] = (all[UniformBytes] + all[CoalescedBytes]) / bytes;
+        all[FarShare] = (all[FarBytes] + all[IndirectBytes]) / bytes;
+        all[StoreShare] = all[StoreBytes] / bytes;
+        (self.tokens.finish(), all, self.sources)
+    }
+}

@@ -1,0 +1,214 @@
+//! How often a loop runs, found by running only its exit test.
+
+use super::body::*;
+use super::sample::*;
+use rustc_hash::FxHashMap;
+
+/// Iterations assumed where the bound is known only at launch.
+pub const UNKNOWN_TRIPS: f64 = 64.0;
+/// Iterations assumed where the step is a launch value too, or multiplies.
+const FEW_TRIPS: f64 = 8.0;
+const MAX_TRIPS: f64 = 1e6;
+/// A constant step up to this is taken to be unrolling, which does not add work.
+const MAX_UNROLLING: u64 = 32;
+/// Nodes that an exit test may depend on, and exits that are tried.
+const MAX_SLICE: usize = 96;
+const MAX_EXITS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Trips {
+    pub count: f64,
+    /// The count if a loop of unknown length ran once, before any unrolling.
+    pub fixed_count: f64,
+    pub is_constant: bool,
+}
+
+impl Trips {
+    pub const fn constant(count: f64) -> Self {
+        Self { count, fixed_count: count, is_constant: true }
+    }
+
+    fn assumed(count: f64) -> Self {
+        Self { count, fixed_count: 1.0, is_constant: false }
+    }
+
+    fn divided(self, by: f64) -> Self {
+        Self { count: self.count / by, fixed_count: self.fixed_count / by, ..self }
+    }
+}
+
+/// `samples` must cover every node before the loop; `outer` is for the loop around it.
+pub fn trips(body: &Body, samples: &[Sample], id: LoopId, outer: Trips) -> Trips {
+    let exits = body.loops[id].exits.iter().take(MAX_EXITS);
+    let tests =
+        exits.flat_map(|exit| comparisons(body, exit.condition).map(move |test| (exit, test)));
+    let found = tests.filter_map(|(exit, test)| {
+        let at = |point| Slice::new(body, samples, id, test, point);
+        let is_fixed = at(FIRST)?.first_gaps() == at(GENERIC)?.first_gaps();
+        at(FIRST)?.trips(exit, is_fixed, outer)
+    });
+    let fewest = found.min_by(|a, b| a.count.total_cmp(&b.count));
+    fewest.unwrap_or(Trips::assumed(UNKNOWN_TRIPS))
+}
+
+/// The comparisons in `a`, `a && b` or `a || b`.
+fn comparisons(body: &Body, condition: NodeId) -> impl Iterator<Item = NodeId> {
+    let parts = match body.nodes[condition].op {
+        Op::Integer(Integer::And | Integer::Or) | Op::Select | Op::Merge => body.inputs(condition),
+        _ => &[],
+    };
+    let all = std::iter::once(condition).chain(parts.iter().copied().take(3));
+    all.filter(|&node| matches!(body.nodes[node].op, Op::Compare(_)))
+}
+
+/// The nodes inside a loop that one comparison depends on.
+struct Slice<'a> {
+    body: &'a Body,
+    samples: &'a [Sample],
+    id: LoopId,
+    test: NodeId,
+    point: usize,
+    nodes: Vec<NodeId>,
+    values: FxHashMap<NodeId, i64>,
+    /// Of the counters' first values, and of all else that comes from outside the loop.
+    start_flags: u8,
+    bound_flags: u8,
+}
+
+impl<'a> Slice<'a> {
+    fn new(
+        body: &'a Body,
+        samples: &'a [Sample],
+        id: LoopId,
+        test: NodeId,
+        point: usize,
+    ) -> Option<Self> {
+        let values = FxHashMap::default();
+        let mut slice = Self {
+            body,
+            samples,
+            id,
+            test,
+            point,
+            nodes: Vec::new(),
+            values,
+            start_flags: 0,
+            bound_flags: 0,
+        };
+        let mut pending = vec![(test, false)];
+        while let Some((node, is_start)) = pending.pop() {
+            if slice.values.contains_key(&node) {
+                continue;
+            }
+            if slice.values.len() > MAX_SLICE {
+                return None;
+            }
+            let (value, flags) = slice.leaf(node).unwrap_or_else(|| {
+                slice.nodes.push(node);
+                let inputs = body.inputs(node).iter().take(3).enumerate();
+                pending
+                    .extend(inputs.map(|(at, &input)| (input, at == 0 && slice.is_counter(node))));
+                (0, 0)
+            });
+            slice.values.insert(node, value);
+            *(if is_start { &mut slice.start_flags } else { &mut slice.bound_flags }) |= flags;
+        }
+        slice.nodes.sort_unstable();
+        Some(slice)
+    }
+
+    fn is_counter(&self, node: NodeId) -> bool {
+        self.body.nodes[node].op == Op::Carried && self.body.nodes[node].in_loop == self.id
+    }
+
+    /// The value and flags of a node that the slice takes as given.
+    fn leaf(&self, id: NodeId) -> Option<(i64, u8)> {
+        let node = &self.body.nodes[id];
+        if let Some(sample) = self.samples.get(id) {
+            return Some((sample.points[self.point], sample.flags));
+        }
+        match node.op {
+            Op::Constant(value) => Some((value, 0)),
+            Op::Id(kind, dimension) => {
+                Some((id_points(kind, dimension.map_or(0, i64::from))[self.point], ARGUMENT))
+            }
+            Op::Merge => None,
+            _ if self.is_counter(id) || evaluate(node, |_| 0).is_some() => None,
+            _ => Some((arbitrary(self.point as u64), DATA)),
+        }
+    }
+
+    /// Runs one iteration, and returns the difference between the two sides of the test.
+    fn step(&mut self, is_first: bool) -> i64 {
+        let counters = self.nodes.iter().filter(|&&node| self.is_counter(node));
+        let carried = |&node: &NodeId| {
+            let from = self.body.inputs(node).get(usize::from(!is_first));
+            (node, from.map_or(0, |from| self.values[from]))
+        };
+        let carried: Vec<_> = counters.map(carried).collect();
+        self.values.extend(carried);
+        for &id in &self.nodes {
+            let inputs = self.body.inputs(id);
+            let input = |index: usize| inputs.get(index).map_or(0, |input| self.values[input]);
+            let node = &self.body.nodes[id];
+            let merged =
+                || (0..inputs.len().min(3)).map(input).max().filter(|_| node.op == Op::Merge);
+            if let Some(value) = evaluate(node, input).or_else(merged) {
+                self.values.insert(id, value);
+            }
+        }
+        let side = |index: usize| self.values[&self.body.inputs(self.test)[index]];
+        side(0).wrapping_sub(side(1))
+    }
+
+    /// The difference between the two sides of the test, in the first three iterations.
+    fn first_gaps(&mut self) -> Vec<i64> {
+        vec![self.step(true), self.step(false), self.step(false)]
+    }
+
+    /// `is_fixed`: the same whatever the arguments, the work-item and the outer counters.
+    fn trips(mut self, exit: &Exit, is_fixed: bool, outer: Trips) -> Option<Trips> {
+        let Op::Compare(comparison) = self.body.nodes[self.test].op else { return None };
+        let mut gaps = self.first_gaps();
+        let step = gaps[1].wrapping_sub(gaps[0]);
+        let is_linear = gaps[2].wrapping_sub(gaps[1]) == step;
+        if step == 0 && is_linear {
+            return None;
+        }
+        if !is_fixed {
+            if self.is_left_over(step) {
+                return Some(Trips::constant(0.0));
+            }
+            let flags = self.start_flags | self.bound_flags;
+            let is_launch_value = flags & (ARGUMENT | DATA) != 0;
+            let stride = step.unsigned_abs();
+            if !is_linear || is_launch_value && stride > MAX_UNROLLING {
+                return Some(Trips::assumed(FEW_TRIPS));
+            } else if is_launch_value {
+                return Some(Trips::assumed(UNKNOWN_TRIPS).divided(stride as f64));
+            } else if flags & COUNTER != 0 {
+                // A triangular loop runs half as often as the one around it.
+                return Some(outer.divided(2.0 * stride as f64));
+            }
+        }
+        let leaves = |gap: i64| holds(comparison, gap, 0) == exit.leaves_when;
+        let passed = if is_linear {
+            // The test can change only where the gap reaches or crosses zero.
+            let crossing = (-(gaps[0] as f64) / step as f64).clamp(0.0, MAX_TRIPS) as i64;
+            let leaves_at = |at: &i64| leaves(gaps[0].wrapping_add(step.wrapping_mul(*at)));
+            let far = (crossing as f64 == MAX_TRIPS).then_some(crossing);
+            [0, crossing, crossing + 1].into_iter().find(leaves_at).or(far)? as f64
+        } else {
+            gaps.extend((0..61).map(|_| self.step(false)));
+            gaps.into_iter().position(leaves)? as f64
+        };
+        Some(Trips::constant((passed + f64::from(exit.at_end)).max(1.0)))
+    }
+
+    /// Whether an optimiser made this loop to finish the work of another.
+    fn is_left_over(&self, step: i64) -> bool {
+        let resumes = self.start_flags & ROUNDED != 0 && self.bound_flags != 0;
+        let masks = (self.start_flags | self.bound_flags) & (LEFT_OVER | ROUNDED);
+        resumes || masks == LEFT_OVER && step.unsigned_abs() == 1
+    }
+}

@@ -1,0 +1,341 @@
+//! One pass over a body: samples each node, and tells the tally what work it does.
+
+use super::body::*;
+use super::sample::*;
+use super::tally::{Pattern, Tally, Weight, Work};
+use super::trips::{UNKNOWN_TRIPS, trips};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+/// Accesses are compared word by word, so that a vector equals its elements.
+const WORD: u64 = 4;
+const MAX_WORDS_COMPARED: u64 = 64;
+const PIXEL_BYTES: f64 = 16.0;
+
+pub fn walk(body: &Body) -> Tally {
+    let mut walk = Walk {
+        body,
+        uses: uses(body),
+        samples: Vec::with_capacity(body.nodes.len()),
+        weights: vec![None; body.loops.len()],
+        done: FxHashSet::default(),
+        stored: FxHashMap::default(),
+        tally: Tally::default(),
+    };
+    walk.weights[KERNEL] = Some(Weight::ONCE);
+    let mut inputs = Vec::new();
+    for (id, node) in body.nodes.iter().enumerate() {
+        // A loop is measured once its counters' first values, which are merges, are known.
+        if node.op != Op::Merge {
+            walk.enter(node.in_loop);
+        }
+        inputs.clear();
+        inputs.extend(body.inputs(id).iter().filter_map(|&input| walk.seen_from(node, input)));
+        let sample = walk.sample(id, &inputs);
+        if walk.uses[id] != Use::None {
+            walk.count(id, &inputs, &sample);
+        }
+        walk.samples.push(sample);
+    }
+    walk.tally
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Use {
+    None,
+    /// Only for addresses and branches.
+    Steering,
+    /// Reaches memory or a call as a value.
+    Result,
+}
+
+fn uses(body: &Body) -> Vec<Use> {
+    let mut uses = vec![Use::None; body.nodes.len()];
+    let has_effect = |id: &NodeId| {
+        use Op::*;
+        matches!(
+            body.nodes[*id].op,
+            Store(_)
+                | CopyMemory
+                | FillMemory
+                | WriteImage
+                | Atomic
+                | Barrier
+                | Call
+                | Branch
+                | Scalar
+                | Buffer(_)
+        )
+    };
+    let mut pending: Vec<_> =
+        (0..uses.len()).filter(has_effect).map(|id| (id, Use::Result)).collect();
+    while let Some((id, used)) = pending.pop() {
+        if uses[id] >= used {
+            continue;
+        }
+        uses[id] = used;
+        for (index, &input) in body.inputs(id).iter().enumerate() {
+            let steers = match body.nodes[id].op {
+                Op::Store(_) | Op::Atomic | Op::Select => index == 0,
+                Op::Load(_) | Op::Offset(_) | Op::Branch | Op::Compare(_) => true,
+                Op::CopyMemory | Op::FillMemory | Op::ReadImage => true,
+                _ => false,
+            };
+            pending.push((input, if steers { Use::Steering } else { used }));
+        }
+    }
+    uses
+}
+
+struct Walk<'b> {
+    body: &'b Body,
+    uses: Vec<Use>,
+    samples: Vec<Sample>,
+    weights: Vec<Option<Weight>>,
+    /// Identities of work that has been counted.
+    done: FxHashSet<u64>,
+    /// The identity of the last value stored at each place.
+    stored: FxHashMap<u64, u64>,
+    tally: Tally,
+}
+
+impl Walk<'_> {
+    fn enter(&mut self, id: LoopId) -> Weight {
+        if let Some(weight) = self.weights[id] {
+            return weight;
+        }
+        let outer = self.enter(self.body.loops[id].parent);
+        *self.weights[id].insert(outer.times(trips(self.body, &self.samples, id, outer.trips)))
+    }
+
+    /// After a loop, its values no longer change with it.
+    fn seen_from(&self, user: &Node, input: NodeId) -> Option<Sample> {
+        let sample = self.samples.get(input)?;
+        let varies_in = self.body.common_loop(sample.varies_in, user.in_loop);
+        Some(Sample { varies_in, ..*sample })
+    }
+
+    fn sample(&self, id: NodeId, inputs: &[Sample]) -> Sample {
+        let node = &self.body.nodes[id];
+        let input = |index: usize| inputs.get(index).copied().unwrap_or_default();
+        let unique = mix(id as u64, u64::MAX);
+        let mut sample = self.combined(node, inputs);
+        match node.op {
+            Op::Literal | Op::Undefined => sample.identity = unique,
+            Op::Buffer(space) | Op::Memory(space) => {
+                sample =
+                    Sample { identity: unique, memory: Some((space, unique)), ..Sample::default() };
+            }
+            Op::Scalar => {
+                let typical = 1009 + 262 * id as i64;
+                let points = [typical, typical, arbitrary(unique)];
+                sample = Sample { points, flags: ARGUMENT, identity: unique, ..sample };
+            }
+            Op::Id(kind, dimension) => {
+                sample.points =
+                    id_points(kind, dimension.map_or(input(0).points[FIRST], i64::from));
+                sample.flags = if matches!(kind, Id::Global | Id::Local | Id::Group) {
+                    ITEM
+                } else {
+                    ARGUMENT
+                };
+            }
+            Op::Merge | Op::Select => {
+                let choices = &inputs[usize::from(node.op == Op::Select)..];
+                let chosen = choices.iter().max_by_key(|choice| choice.interest());
+                let chosen = chosen.copied().unwrap_or_default();
+                let flags = choices.iter().fold(0, |flags, choice| flags | choice.flags);
+                sample = Sample { points: chosen.points, memory: chosen.memory, flags, ..sample };
+            }
+            Op::Carried => {
+                sample = Sample { identity: unique, varies_in: node.in_loop, ..input(0) };
+                sample.flags = sample.flags & !(LEFT_OVER | ROUNDED) | COUNTER;
+                sample.points[GENERIC] =
+                    sample.points[GENERIC].wrapping_add(WORD as i64 * arbitrary(unique));
+            }
+            Op::Load(_) => sample = self.loaded(node, &input(0), unique),
+            Op::Call | Op::Atomic | Op::ReadImage => {
+                let points = [0, 1, 2].map(|point| arbitrary(mix(unique, point)));
+                sample = Sample {
+                    points,
+                    flags: DATA,
+                    varies_in: node.in_loop,
+                    identity: unique,
+                    memory: None,
+                };
+            }
+            Op::Integer(Integer::And)
+                if input(1).flags == 0 && input(0).flags & (ARGUMENT | DATA | COUNTER) != 0 =>
+            {
+                sample.flags |= mask_flag(input(1).points[FIRST]);
+            }
+            // `n - (n & 3)` is `n & -4`, and the other way round.
+            Op::Integer(Integer::Subtract)
+                if input(0).flags != 0 && input(1).flags & (LEFT_OVER | ROUNDED) != 0 =>
+            {
+                sample.flags ^= LEFT_OVER | ROUNDED;
+            }
+            _ => {}
+        }
+        sample
+    }
+
+    /// The sample of a node that is a function of its inputs.
+    fn combined(&self, node: &Node, inputs: &[Sample]) -> Sample {
+        let at = |point: usize| {
+            let input = |index: usize| inputs.get(index).map_or(0, |input| input.points[point]);
+            evaluate(node, input).unwrap_or_else(|| input(0).wrapping_add(input(1)))
+        };
+        let commutes = matches!(
+            node.op,
+            Op::Float(Float::Add | Float::Multiply) | Op::Integer(Integer::Add | Integer::Multiply)
+        );
+        let identities = inputs.iter().map(|input| input.identity);
+        let operands =
+            if commutes { identities.fold(0, u64::wrapping_add) } else { identities.fold(0, mix) };
+        let keeps_masks = matches!(
+            node.op,
+            Op::Copy
+                | Op::ZeroExtend(_)
+                | Op::Offset(_)
+                | Op::Integer(Integer::Add | Integer::Subtract | Integer::Or)
+        );
+        let flags = inputs.iter().fold(0, |flags, input| flags | input.flags);
+        let loops = inputs.iter().map(|input| input.varies_in);
+        Sample {
+            points: [at(FIRST), at(NEIGHBOUR), at(GENERIC)],
+            flags: if keeps_masks { flags } else { flags & !(LEFT_OVER | ROUNDED) },
+            varies_in: loops.max_by_key(|&id| self.body.loops[id].depth).unwrap_or(KERNEL),
+            identity: mix(FxBuildHasher.hash_one(node.op), operands),
+            memory: inputs.iter().find_map(|input| input.memory),
+        }
+    }
+
+    fn loaded(&self, node: &Node, address: &Sample, unique: u64) -> Sample {
+        let (space, memory) = address.memory.unwrap_or((Space::Global, address.identity));
+        let mut points = address.points.map(|at| arbitrary(mix(memory, at as u64)));
+        points[GENERIC] = arbitrary(points[GENERIC] as u64);
+        let place = place(address, 0);
+        let identity = self.stored.get(&place).map_or(place, |&value| mix(place, value));
+        let sample =
+            Sample { points, flags: DATA, varies_in: address.varies_in, identity, memory: None };
+        match space {
+            Space::Uniform => Sample { flags: ARGUMENT, ..sample },
+            Space::Private => Sample { varies_in: node.in_loop, identity: unique, ..sample },
+            Space::Global | Space::Local => sample,
+        }
+    }
+
+    fn count(&mut self, id: NodeId, inputs: &[Sample], sample: &Sample) {
+        let node = &self.body.nodes[id];
+        let input = |index: usize| inputs.get(index).copied().unwrap_or_default();
+        let lanes = f64::from(node.lanes);
+        let (work, amount) = match node.op {
+            Op::Scalar | Op::Buffer(_) => return self.tally.argument(node.op),
+            Op::Id(kind, dimension) => {
+                return self.tally.id(kind, dimension.map_or(input(0).points[FIRST], i64::from));
+            }
+            Op::Load(bytes) => return self.access(id, &input(0), bytes, false),
+            Op::Store(bytes) => {
+                self.stored.insert(place(&input(0), 0), input(1).identity);
+                return self.access(id, &input(0), bytes, true);
+            }
+            Op::CopyMemory | Op::FillMemory => {
+                let bytes = match input(2) {
+                    Sample { flags: 0, points, .. } => points[FIRST].max(0) as u64,
+                    _ => UNKNOWN_TRIPS as u64 * WORD,
+                };
+                if node.op == Op::CopyMemory {
+                    self.access(id, &input(1), bytes, false);
+                }
+                return self.access(id, &input(0), bytes, true);
+            }
+            Op::ReadImage => {
+                return self.each_time(id, Work::Load(Pattern::Coalesced), PIXEL_BYTES);
+            }
+            Op::WriteImage => {
+                return self.each_time(id, Work::Store(Pattern::Coalesced), PIXEL_BYTES);
+            }
+            Op::Atomic => return self.each_time(id, Work::Atomic, 1.0),
+            Op::Barrier => return self.each_time(id, Work::Barrier, 1.0),
+            Op::Call => return self.each_time(id, Work::Call, 1.0),
+            Op::Float(Float::MultiplyAdd) => (Work::Flop, 2.0 * lanes),
+            // An optimiser may turn division by a constant into multiplication.
+            Op::Float(Float::Divide) if self.is_literal(id, 1) => (Work::Flop, lanes),
+            Op::Float(Float::Divide) => (Work::Divide, lanes),
+            Op::Float(Float::Special(_)) => (Work::Special, lanes),
+            Op::Float(_) => (Work::Flop, lanes),
+            Op::Integer(_) if self.uses[id] == Use::Result && node.bits > 1 => {
+                (Work::Integer, lanes)
+            }
+            Op::FloatCompare | Op::Compare(_) if sample.flags & DATA != 0 => (Work::Test, lanes),
+            _ => return,
+        };
+        if self.done.insert(mix(sample.identity, sample.varies_in as u64)) {
+            self.tally.precision(node.is_double);
+            let weight = self.enter(sample.varies_in);
+            self.tally.add(id, work, amount, weight);
+        }
+    }
+
+    fn is_literal(&self, id: NodeId, index: usize) -> bool {
+        self.body
+            .inputs(id)
+            .get(index)
+            .is_some_and(|&input| self.body.nodes[input].op == Op::Literal)
+    }
+
+    fn each_time(&mut self, id: NodeId, work: Work, amount: f64) {
+        let weight = self.enter(self.body.nodes[id].in_loop);
+        self.tally.add(id, work, amount, weight);
+    }
+
+    fn access(&mut self, id: NodeId, address: &Sample, bytes: u64, is_store: bool) {
+        let (space, memory) = address.memory.unwrap_or((Space::Global, address.identity));
+        let stride = address.points[NEIGHBOUR].abs_diff(address.points[FIRST]);
+        let pattern = match stride {
+            0 => Pattern::Uniform,
+            1..=16 => Pattern::Coalesced,
+            17..=128 => Pattern::Near,
+            _ if address.flags & DATA != 0 => Pattern::Indirect,
+            _ => Pattern::Far,
+        };
+        let work = match space {
+            Space::Private | Space::Uniform => return,
+            Space::Local => Work::Local,
+            Space::Global if is_store => Work::Store(pattern),
+            Space::Global => Work::Load(pattern),
+        };
+        if space == Space::Global && is_store {
+            self.tally.written(memory);
+        }
+        // A word that this work-item has read or written is not read again.
+        let words = bytes.div_ceil(WORD).clamp(1, MAX_WORDS_COMPARED);
+        let is_new = |word: &u64| {
+            let place = place(address, word * WORD);
+            let unread = self.done.insert(place);
+            if is_store { self.done.insert(!place) } else { unread }
+        };
+        let new_words = (0..words).filter(is_new).count();
+        let weight = self.enter(address.varies_in);
+        self.tally.add(id, work, bytes as f64 * new_words as f64 / words as f64, weight);
+    }
+}
+
+fn place(address: &Sample, offset: u64) -> u64 {
+    let memory = address.memory.map_or(0, |(_, identity)| identity);
+    let at = (address.points[GENERIC] as u64).wrapping_add(offset);
+    let stride = address.points[NEIGHBOUR].wrapping_sub(address.points[FIRST]);
+    mix(mix(mix(memory, at), stride as u64), address.varies_in as u64)
+}
+
+fn mask_flag(mask: i64) -> u8 {
+    let cleared = mask.trailing_zeros();
+    if matches!(mask, 1 | 3 | 7) {
+        LEFT_OVER
+    } else if (1..=5).contains(&cleared) && (mask >> cleared).trailing_ones() >= 24 {
+        ROUNDED
+    } else {
+        0
+    }
+}

@@ -1,0 +1,92 @@
+//! The canonical copy of a kernel: the same IR whatever -O, -g and the calls were.
+
+use crate::shim::{self, CopyRequest};
+use crate::value::Value;
+use inkwell::llvm_sys::core::{LLVMBasicBlockAsValue, LLVMDisposeModule, LLVMGetGlobalParent};
+use inkwell::llvm_sys::prelude::*;
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+
+/// A kernel and its callees may hold this many instructions.
+pub const MAX_INSTRUCTIONS: u64 = 2_000_000;
+/// Second and later copies of callees may add this many instructions.
+pub const MAX_REPEATED_INSTRUCTIONS: u64 = 100_000;
+pub const MAX_CALL_DEPTH: u64 = 64;
+
+pub struct Canonical<'m> {
+    function: LLVMValueRef,
+    /// Some calls stayed calls, because of the inlining budget.
+    pub over_budget: bool,
+    context: PhantomData<&'m ()>,
+}
+
+pub struct Block<'c> {
+    pub block: Value<'c>,
+    /// The header of the innermost loop that holds the block.
+    pub header: Option<Value<'c>>,
+    /// The header of the loop around that one.
+    pub outer_header: Option<Value<'c>>,
+}
+
+impl<'m> Canonical<'m> {
+    /// Fails, with the reason, on a kernel that cannot be judged.
+    pub fn new(kernel: Value<'m>, keep_lines: bool) -> Result<Self, String> {
+        assert!(kernel.is_definition());
+        let mut request = CopyRequest {
+            max_instructions: MAX_INSTRUCTIONS,
+            max_repeated: MAX_REPEATED_INSTRUCTIONS,
+            max_depth: MAX_CALL_DEPTH,
+            keep_lines,
+            ..CopyRequest::default()
+        };
+        // SAFETY: `kernel` is a live function with a body, which the shim only reads.
+        let function = unsafe { shim::devmap_copy_kernel(kernel.raw(), &mut request) };
+        if request.unsupported {
+            Err("it uses exceptions or computed gotos".to_owned())
+        } else if function.is_null() {
+            Err(format!("it has more than {MAX_INSTRUCTIONS} instructions"))
+        } else {
+            Ok(Self { function, over_budget: request.over_budget, context: PhantomData })
+        }
+    }
+
+    pub fn simplify(&mut self, pipeline: &CStr) {
+        // SAFETY: we own the function, and `&mut self` rules out views of it.
+        let parsed = unsafe { shim::devmap_run_passes(self.function, pipeline.as_ptr()) };
+        assert!(parsed, "LLVM rejects the pipeline {pipeline:?}");
+    }
+
+    pub fn function(&self) -> Value<'_> {
+        // SAFETY: the function lives as long as `self`.
+        unsafe { Value::from_raw(self.function) }.expect("checked when made")
+    }
+
+    /// The reachable blocks in reverse post-order.
+    pub fn blocks(&self) -> Vec<Block<'_>> {
+        unsafe extern "C" fn visit(
+            state: *mut c_void,
+            block: LLVMBasicBlockRef,
+            header: LLVMBasicBlockRef,
+            outer_header: LLVMBasicBlockRef,
+        ) {
+            // SAFETY: `state` is the vector below, and each block is null or the function's.
+            unsafe {
+                let [block, header, outer_header] = [block, header, outer_header]
+                    .map(|block| Value::from_raw(LLVMBasicBlockAsValue(block)));
+                let blocks = &mut *state.cast::<Vec<Block>>();
+                blocks.extend(block.map(|block| Block { block, header, outer_header }));
+            }
+        }
+        let mut blocks: Vec<Block> = Vec::new();
+        // SAFETY: the shim calls `visit` only before it returns.
+        unsafe { shim::devmap_visit_blocks(self.function, (&raw mut blocks).cast(), visit) };
+        blocks
+    }
+}
+
+impl Drop for Canonical<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the shim gave us the function's module, and nothing else refers to it.
+        unsafe { LLVMDisposeModule(LLVMGetGlobalParent(self.function)) }
+    }
+}

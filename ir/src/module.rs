@@ -1,0 +1,90 @@
+//! A module that LLVM or a file lends us, and its kernels.
+
+use crate::kernel::Kernel;
+use crate::value::{Value, text};
+use inkwell::llvm_sys::LLVMCallConv::*;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMModuleRef;
+use rustc_hash::FxHashSet;
+use std::borrow::Cow;
+use std::ffi::CStr;
+use std::iter::successors;
+use std::marker::PhantomData;
+
+const KERNEL_CONVENTIONS: [u32; 3] =
+    [LLVMSPIRKERNELCallConv as u32, LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
+
+#[derive(Clone, Copy)]
+pub struct Module<'m>(pub(crate) LLVMModuleRef, PhantomData<&'m ()>);
+
+impl<'m> Module<'m> {
+    /// # Safety
+    /// `raw` is a module that lives for `'m`, which nothing else uses meanwhile.
+    pub unsafe fn from_raw(raw: LLVMModuleRef) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub fn raw(self) -> LLVMModuleRef {
+        self.0
+    }
+
+    /// The file that the compiler was given.
+    pub fn identifier(self) -> Cow<'m, str> {
+        let mut length = 0;
+        // SAFETY: the module is live and owns the text.
+        unsafe { text(LLVMGetModuleIdentifier(self.0, &mut length), length) }
+    }
+
+    /// The file that the front end read.
+    pub fn source_file(self) -> Cow<'m, str> {
+        let mut length = 0;
+        // SAFETY: the module is live and owns the text.
+        unsafe { text(LLVMGetSourceFileName(self.0, &mut length), length) }
+    }
+
+    pub fn triple(self) -> String {
+        // SAFETY: the module is live and owns the C string.
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
+    }
+
+    pub fn kernels(self) -> Vec<Kernel<'m>> {
+        let annotated = self.nvvm_kernels();
+        let is_kernel = |function: &Value| {
+            function.calling_convention().is_some_and(|found| KERNEL_CONVENTIONS.contains(&found))
+                || annotated.contains(function)
+        };
+        let definitions = self.functions().filter(|function| function.is_definition());
+        definitions.filter(is_kernel).map(Kernel).collect()
+    }
+
+    /// CUDA and HIP compile each file again for the host, with stubs in place of kernels.
+    pub fn is_host_side(self) -> bool {
+        self.functions().any(|function| function.name().contains("__device_stub__"))
+    }
+
+    fn functions(self) -> impl Iterator<Item = Value<'m>> {
+        // SAFETY: the module is live.
+        let first = unsafe { Value::from_raw(LLVMGetFirstFunction(self.0)) };
+        // SAFETY: `last` is one of its functions.
+        successors(first, |last| unsafe { Value::from_raw(LLVMGetNextFunction(last.raw())) })
+    }
+
+    /// Before LLVM 20, CUDA kernels are marked only by `!{ptr @f, !"kernel", i32 1}`.
+    fn nvvm_kernels(self) -> FxHashSet<Value<'m>> {
+        let name = c"nvvm.annotations".as_ptr();
+        // SAFETY: the module is live, and LLVM fills exactly the count that it stated.
+        let nodes = unsafe {
+            let count = LLVMGetNamedMetadataNumOperands(self.0, name) as usize;
+            let mut nodes = vec![std::ptr::null_mut(); count];
+            LLVMGetNamedMetadataOperands(self.0, name, nodes.as_mut_ptr());
+            nodes.into_iter().filter_map(|node| Value::from_raw(node))
+        };
+        let marks_kernel = |node: &Value| {
+            (1..node.operand_count()).step_by(2).any(|at| {
+                node.operand(at).and_then(Value::metadata_string).is_some_and(|key| key == "kernel")
+                    && node.operand(at + 1).and_then(Value::integer) == Some(1)
+            })
+        };
+        nodes.filter(marks_kernel).filter_map(|node| node.operand(0)).collect()
+    }
+}

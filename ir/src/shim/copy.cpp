@@ -1,0 +1,243 @@
+// Copies one kernel into a module of its own, with its callees inlined and nothing
+// that depends on -g or -O. No LLVM inliner runs, so the user's remarks gain no lines.
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+using namespace llvm;
+
+// Mirrors `CopyRequest` in shim.rs.
+struct CopyRequest {
+  uint64_t MaxInstructions, MaxRepeated, MaxDepth;
+  bool KeepLines;
+  bool OverBudget, TooLarge, Unsupported;
+};
+
+namespace {
+
+bool carriesNoWork(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->isAssumeLikeIntrinsic() && Call->use_empty();
+}
+
+// Vendor libraries are judged by name, whether or not their bodies were linked in.
+bool isDeviceLibrary(StringRef Name) {
+  return Name.starts_with("__nv_") || Name.starts_with("__ocml_") ||
+         Name.starts_with("__ockl_");
+}
+
+class Copier final : ValueMaterializer {
+public:
+  Copier(Module &Into, CopyRequest &Request) : Into(Into), Request(Request) {}
+
+  Function *copy(Function &Kernel) {
+    if (!canCopy(Kernel)) {
+      Request.Unsupported = true;
+      return nullptr;
+    }
+    Copy = Function::Create(Kernel.getFunctionType(), Function::ExternalLinkage,
+                            Kernel.getAddressSpace(), "devmap.copy", &Into);
+    SmallVector<Value *> Arguments(make_pointer_range(Copy->args()));
+    Entry = newBlock();
+    BasicBlock *Start = newBlock(), *End = Start;
+    Value *Result = expand(Kernel, Arguments, End);
+    IRBuilder<>(Entry).CreateBr(Start);
+    ReturnInst::Create(Into.getContext(), Result, End);
+    return Request.TooLarge ? nullptr : Copy;
+  }
+
+private:
+  using Locals = DenseMap<const Value *, Value *>;
+
+  BasicBlock *newBlock() { return BasicBlock::Create(Into.getContext(), "", Copy); }
+
+  // Appends F's body at `At`, leaves `At` at its one exit and returns its result.
+  Value *expand(Function &F, ArrayRef<Value *> Arguments, BasicBlock *&At) {
+    Request.TooLarge |= (Copied += size(F)) > Request.MaxInstructions;
+    Type *ResultType = F.getReturnType();
+    if (Request.TooLarge)
+      return ResultType->isVoidTy() ? nullptr : PoisonValue::get(ResultType);
+    Stack.push_back(&F);
+    Locals Map;
+    for (Argument &Formal : F.args())
+      Map[&Formal] = Arguments[Formal.getArgNo()];
+    ReversePostOrderTraversal<Function *> Order(&F);
+    for (BasicBlock *Block : Order)
+      Map[Block] = Block->isEntryBlock() ? At : newBlock();
+
+    DenseMap<const BasicBlock *, BasicBlock *> Tails;
+    SmallVector<std::pair<Value *, BasicBlock *>> Returns;
+    for (BasicBlock *Block : Order) {
+      At = cast<BasicBlock>(Map[Block]);
+      for (Instruction &I : *Block) {
+        if (auto *Return = dyn_cast<ReturnInst>(&I)) {
+          Value *Result = Return->getReturnValue();
+          Returns.emplace_back(Result ? map(Result, Map) : nullptr, At);
+        } else if (!carriesNoWork(I)) {
+          Value *Result = copyInstruction(I, Map, At);
+          Map[&I] = Result;
+        }
+      }
+      Tails[Block] = At;
+    }
+    for (BasicBlock *Block : Order)
+      for (PHINode &Phi : Block->phis())
+        for (Use &Incoming : Phi.incoming_values())
+          if (BasicBlock *Tail = Tails.lookup(Phi.getIncomingBlock(Incoming)))
+            cast<PHINode>(Map[&Phi])->addIncoming(map(Incoming, Map), Tail);
+    Stack.pop_back();
+    return join(Returns, ResultType, At);
+  }
+
+  Value *join(ArrayRef<std::pair<Value *, BasicBlock *>> Returns, Type *ResultType,
+              BasicBlock *&At) {
+    if (Returns.size() == 1) {
+      At = Returns[0].second;
+      return Returns[0].first;
+    }
+    At = newBlock();
+    for (auto [Result, From] : Returns)
+      IRBuilder<>(From).CreateBr(At);
+    if (ResultType->isVoidTy())
+      return nullptr;
+    if (Returns.empty())
+      return PoisonValue::get(ResultType);
+    PHINode *Phi = PHINode::Create(ResultType, Returns.size(), "", At);
+    for (auto [Result, From] : Returns)
+      Phi->addIncoming(Result, From);
+    return Phi;
+  }
+
+  Value *copyInstruction(Instruction &I, const Locals &Map, BasicBlock *&At) {
+    if (auto *Phi = dyn_cast<PHINode>(&I))
+      return PHINode::Create(I.getType(), Phi->getNumIncomingValues(), "", At);
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (Function *Callee = Call ? inlinable(*Call) : nullptr) {
+      SmallVector<Value *> Arguments;
+      for (Argument &Formal : Callee->args()) {
+        Value *Actual = map(Call->getArgOperand(Formal.getArgNo()), Map);
+        Arguments.push_back(Formal.hasByValAttr() ? byValue(Formal, Actual, At) : Actual);
+      }
+      return expand(*Callee, Arguments, At);
+    }
+    Instruction *New = I.clone();
+    if (New->hasMetadata()) {
+      SmallVector<std::pair<unsigned, MDNode *>> Attached;
+      New->getAllMetadata(Attached);
+      for (auto [Kind, Node] : Attached)
+        if (Kind != LLVMContext::MD_dbg || !Request.KeepLines)
+          New->setMetadata(Kind, nullptr);
+    }
+    for (Use &Operand : New->operands())
+      Operand.set(map(Operand, Map));
+    if (Call) {
+      cast<CallInst>(New)->setCallingConv(CallingConv::C);
+      cast<CallInst>(New)->setTailCallKind(CallInst::TCK_None);
+    }
+    auto *Slot = dyn_cast<AllocaInst>(&I);
+    BasicBlock *Home = Slot && Slot->isStaticAlloca() ? Entry : At;
+    New->insertInto(Home, Home->end());
+    return New;
+  }
+
+  Value *byValue(Argument &Formal, Value *Actual, BasicBlock *At) {
+    Type *Pointee = Formal.getParamByValType();
+    Value *Slot = IRBuilder<>(Entry).CreateAlloca(Pointee);
+    IRBuilder<> Builder(At);
+    Builder.CreateMemCpy(Slot, Align(1), Actual, Align(1),
+                         Into.getDataLayout().getTypeAllocSize(Pointee).getKnownMinValue());
+    return Builder.CreatePointerBitCastOrAddrSpaceCast(Slot, Actual->getType());
+  }
+
+  // A function's first copy is free, as the input paid for it. Further ones use the budget.
+  Function *inlinable(CallInst &Call) {
+    auto *Callee = dyn_cast<Function>(Call.getCalledOperand()->stripPointerCastsAndAliases());
+    if (!Callee || Callee->isDeclaration() || Callee->isVarArg() ||
+        Callee->getFunctionType() != Call.getFunctionType() ||
+        isDeviceLibrary(Callee->getName()) || is_contained(Stack, Callee))
+      return nullptr;
+    uint64_t Cost = Sizes.lookup(Callee);
+    if (Stack.size() > Request.MaxDepth || Repeated + Cost > Request.MaxRepeated) {
+      Request.OverBudget = true;
+      return nullptr;
+    }
+    Repeated += Cost;
+    return Cost || canCopy(*Callee) ? Callee : nullptr;
+  }
+
+  uint64_t size(Function &F) {
+    uint64_t &Size = Sizes[&F];
+    if (!Size)
+      for (BasicBlock &Block : F)
+        Size += count_if(Block, [](Instruction &I) { return !carriesNoWork(I); });
+    return Size;
+  }
+
+  static bool canCopy(Function &F) {
+    return none_of(F, [](BasicBlock &Block) {
+      return Block.isEHPad() || Block.hasAddressTaken() ||
+             isa<CallBrInst, IndirectBrInst>(Block.getTerminator());
+    });
+  }
+
+  Value *map(Value *V, const Locals &Map) {
+    if (isa<ConstantData, MetadataAsValue, InlineAsm>(V))
+      return V;
+    if (isa<Constant>(V))
+      return MapValue(V, Globals, RF_None, nullptr, this);
+    Value *Mapped = Map.lookup(V);
+    return Mapped ? Mapped : PoisonValue::get(V->getType());
+  }
+
+  // The copy refers to nothing in the user's module, so it adds no use there.
+  Value *materialize(Value *V) override {
+    if (isa<BlockAddress>(V))
+      return PoisonValue::get(V->getType());
+    if (auto *F = dyn_cast<Function>(V)) {
+      Function *Declaration = Into.getFunction(F->getName());
+      if (Declaration && F->isIntrinsic())
+        return Declaration;
+      Declaration = Function::Create(F->getFunctionType(), Function::ExternalLinkage,
+                                     F->getAddressSpace(), F->getName(), &Into);
+      Declaration->setAttributes(F->getAttributes());
+      return Declaration;
+    }
+    auto *Global = dyn_cast<GlobalValue>(V);
+    if (!Global)
+      return nullptr;
+    auto *Variable = dyn_cast<GlobalVariable>(V);
+    Constant *Initial =
+        Variable && Variable->hasDefinitiveInitializer()
+            ? dyn_cast<ConstantData>(Variable->getInitializer())
+            : nullptr;
+    return new GlobalVariable(
+        Into, Variable ? Variable->getValueType() : Type::getInt8Ty(Into.getContext()),
+        Variable && Variable->isConstant(), GlobalValue::ExternalLinkage, Initial,
+        Global->getName(), nullptr, GlobalValue::NotThreadLocal, Global->getAddressSpace());
+  }
+
+  Module &Into;
+  CopyRequest &Request;
+  Function *Copy = nullptr;
+  BasicBlock *Entry = nullptr;
+  ValueToValueMapTy Globals;
+  DenseMap<const Function *, uint64_t> Sizes;
+  SmallVector<const Function *> Stack;
+  uint64_t Copied = 0, Repeated = 0;
+};
+
+} // namespace
+
+// The caller owns the module of the function returned.
+extern "C" Function *devmap_copy_kernel(Function *Kernel, CopyRequest *Request) {
+  auto Into = std::make_unique<Module>("devmap", Kernel->getContext());
+  Into->setDataLayout(Kernel->getParent()->getDataLayout());
+  Function *Copy = Copier(*Into, *Request).copy(*Kernel);
+  if (Copy)
+    Into.release();
+  return Copy;
+}

@@ -1,0 +1,319 @@
+//! A safe, read-only view of LLVM values. inkwell's own panics on metadata operands and on
+//! the target extension types of images, samplers and pipes.
+//!
+//! Every `Value` and `Type` points into a module that outlives `'m`. Each accessor checks
+//! the class that LLVM requires of it.
+
+use crate::shim;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::target::*;
+use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind};
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::iter::successors;
+use std::marker::PhantomData;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value<'m>(LLVMValueRef, PhantomData<&'m ()>);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type<'m>(LLVMTypeRef, PhantomData<&'m ()>);
+
+#[derive(Clone, Copy)]
+pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
+
+/// Calls LLVM on a live value of a class that the caller has checked.
+macro_rules! llvm {
+    ($call:expr) => {
+        // SAFETY: see the module's comment.
+        unsafe { $call }
+    };
+}
+
+macro_rules! class_tests {
+    ($($name:ident = $test:ident;)*) => {$(
+        pub fn $name(self) -> bool {
+            !llvm!($test(self.0)).is_null()
+        }
+    )*};
+}
+
+/// # Safety
+/// `start` is null, or points to `length` bytes that live for `'a`.
+pub unsafe fn text<'a>(start: *const c_char, length: usize) -> Cow<'a, str> {
+    if start.is_null() {
+        return "".into();
+    }
+    // SAFETY: the caller's promise.
+    String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) })
+}
+
+/// # Safety
+/// `message` is null, or a C string that LLVM has handed over.
+unsafe fn take_message(message: *mut c_char) -> Option<String> {
+    // SAFETY: the caller's promise.
+    (!message.is_null()).then(|| unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().trim().to_owned();
+        LLVMDisposeMessage(message);
+        text
+    })
+}
+
+impl<'m> Value<'m> {
+    /// # Safety
+    /// `raw` is null or lives for `'m`.
+    pub unsafe fn from_raw(raw: LLVMValueRef) -> Option<Self> {
+        (!raw.is_null()).then_some(Self(raw, PhantomData))
+    }
+
+    pub fn raw(self) -> LLVMValueRef {
+        self.0
+    }
+
+    class_tests! {
+        is_argument = LLVMIsAArgument;
+        is_block = LLVMIsABasicBlock;
+        is_call = LLVMIsACallInst;
+        is_constant = LLVMIsAConstant;
+        is_constant_expression = LLVMIsAConstantExpr;
+        is_float_constant = LLVMIsAConstantFP;
+        is_function = LLVMIsAFunction;
+        is_inline_assembly = LLVMIsAInlineAsm;
+        is_instruction = LLVMIsAInstruction;
+        is_integer_constant = LLVMIsAConstantInt;
+        is_metadata_node = LLVMIsAMDNode;
+        is_undefined = LLVMIsAUndefValue;
+        is_user = LLVMIsAUser;
+        is_variable = LLVMIsAGlobalVariable;
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.is_constant() && llvm!(LLVMIsNull(self.0)) != 0
+    }
+
+    pub fn name(self) -> Cow<'m, str> {
+        let mut length = 0;
+        llvm!(text(LLVMGetValueName2(self.0, &mut length), length))
+    }
+
+    pub fn ty(self) -> Type<'m> {
+        Type(llvm!(LLVMTypeOf(self.0)), PhantomData)
+    }
+
+    pub fn opcode(self) -> Option<LLVMOpcode> {
+        if self.is_instruction() {
+            Some(llvm!(LLVMGetInstructionOpcode(self.0)))
+        } else {
+            self.is_constant_expression().then(|| llvm!(LLVMGetConstOpcode(self.0)))
+        }
+    }
+
+    pub fn operand_count(self) -> usize {
+        let has_operands = self.is_user() || self.is_metadata_node();
+        if has_operands { llvm!(LLVMGetNumOperands(self.0)) as usize } else { 0 }
+    }
+
+    /// `None` past the end, and for a metadata node's null operand.
+    pub fn operand(self, index: usize) -> Option<Self> {
+        (index < self.operand_count())
+            .then(|| llvm!(Self::from_raw(LLVMGetOperand(self.0, index as u32))))?
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = Self> {
+        (0..self.operand_count() as u32)
+            .filter_map(move |index| llvm!(Self::from_raw(LLVMGetOperand(self.0, index))))
+    }
+
+    pub fn integer(self) -> Option<i64> {
+        let fits = self.is_integer_constant() && self.ty().integer_bits().is_some_and(|n| n <= 64);
+        fits.then(|| llvm!(LLVMConstIntGetSExtValue(self.0)))
+    }
+
+    pub fn float(self) -> Option<f64> {
+        let mut lossy = 0;
+        self.is_float_constant().then(|| llvm!(LLVMConstRealGetDouble(self.0, &mut lossy)))
+    }
+
+    pub fn metadata_string(self) -> Option<Cow<'m, str>> {
+        let mut length = 0;
+        let start = llvm!(LLVMGetMDString(self.0, &mut length));
+        (!start.is_null()).then(|| llvm!(text(start, length as usize)))
+    }
+
+    /// The node attached to a function under `kind`.
+    pub fn attached(self, kind: &CStr) -> Option<Self> {
+        let node = self
+            .is_function()
+            .then(|| llvm!(shim::devmap_attached_metadata(self.0, kind.as_ptr())))
+            .filter(|node| !node.is_null())?;
+        llvm!(Self::from_raw(LLVMMetadataAsValue(LLVMGetTypeContext(self.ty().0), node)))
+    }
+
+    pub fn is_definition(self) -> bool {
+        self.is_function() && llvm!(LLVMIsDeclaration(self.0)) == 0
+    }
+
+    pub fn calling_convention(self) -> Option<u32> {
+        self.is_function().then(|| llvm!(LLVMGetFunctionCallConv(self.0)))
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Self> {
+        let first = self.is_function().then(|| llvm!(Self::from_raw(LLVMGetFirstParam(self.0))));
+        successors(first.flatten(), |last| llvm!(Self::from_raw(LLVMGetNextParam(last.0))))
+    }
+
+    pub fn is_passed_by_value(self) -> bool {
+        self.is_argument() && llvm!(shim::devmap_is_passed_by_value(self.0))
+    }
+
+    /// A block's instructions.
+    pub fn instructions(self) -> impl Iterator<Item = Self> {
+        let first = self
+            .is_block()
+            .then(|| llvm!(Self::from_raw(LLVMGetFirstInstruction(LLVMValueAsBasicBlock(self.0)))));
+        successors(first.flatten(), |last| llvm!(Self::from_raw(LLVMGetNextInstruction(last.0))))
+    }
+
+    /// A terminator's target blocks.
+    pub fn targets(self) -> impl Iterator<Item = Self> {
+        let is_terminator = !llvm!(LLVMIsATerminatorInst(self.0)).is_null();
+        let count = if is_terminator { llvm!(LLVMGetNumSuccessors(self.0)) } else { 0 };
+        (0..count).filter_map(move |index| {
+            llvm!(Self::from_raw(LLVMBasicBlockAsValue(LLVMGetSuccessor(self.0, index))))
+        })
+    }
+
+    /// A phi's values, each with the block that it comes from.
+    pub fn incoming(self) -> impl Iterator<Item = (Self, Self)> {
+        let is_phi = self.opcode() == Some(LLVMOpcode::LLVMPHI);
+        let count = if is_phi { llvm!(LLVMCountIncoming(self.0)) } else { 0 };
+        (0..count).filter_map(move |index| {
+            let block = llvm!(LLVMBasicBlockAsValue(LLVMGetIncomingBlock(self.0, index)));
+            self.operand(index as usize).zip(llvm!(Self::from_raw(block)))
+        })
+    }
+
+    pub fn callee(self) -> Option<Self> {
+        self.is_call().then(|| llvm!(Self::from_raw(LLVMGetCalledValue(self.0))))?
+    }
+
+    pub fn call_arguments(self) -> impl Iterator<Item = Self> {
+        let count = if self.is_call() { llvm!(LLVMGetNumArgOperands(self.0)) } else { 0 };
+        self.operands().take(count as usize)
+    }
+
+    pub fn integer_predicate(self) -> Option<LLVMIntPredicate> {
+        (self.opcode() == Some(LLVMOpcode::LLVMICmp)).then(|| llvm!(LLVMGetICmpPredicate(self.0)))
+    }
+
+    pub fn float_predicate(self) -> Option<LLVMRealPredicate> {
+        (self.opcode() == Some(LLVMOpcode::LLVMFCmp)).then(|| llvm!(LLVMGetFCmpPredicate(self.0)))
+    }
+
+    /// The type that an `alloca` reserves, or that a `getelementptr` steps through.
+    pub fn pointee(self) -> Option<Type<'m>> {
+        let raw = match self.opcode()? {
+            LLVMOpcode::LLVMAlloca => llvm!(LLVMGetAllocatedType(self.0)),
+            LLVMOpcode::LLVMGetElementPtr => llvm!(LLVMGetGEPSourceElementType(self.0)),
+            _ => return None,
+        };
+        Some(Type(raw, PhantomData))
+    }
+
+    /// A `shufflevector`'s mask.
+    pub fn mask(self) -> impl Iterator<Item = i32> {
+        let is_shuffle = !llvm!(LLVMIsAShuffleVectorInst(self.0)).is_null();
+        let count = if is_shuffle { llvm!(LLVMGetNumMaskElements(self.0)) } else { 0 };
+        (0..count).map(move |index| llvm!(LLVMGetMaskValue(self.0, index)))
+    }
+
+    pub fn is_read_only_variable(self) -> bool {
+        self.is_variable() && llvm!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    pub fn initialiser(self) -> Option<Self> {
+        self.is_variable().then(|| llvm!(Self::from_raw(LLVMGetInitializer(self.0))))?
+    }
+
+    /// An instruction's file and line, under -g.
+    pub fn source_line(self) -> Option<(String, u32)> {
+        let line = self.is_instruction().then(|| llvm!(LLVMGetDebugLocLine(self.0)))?;
+        let mut length = 0;
+        (line != 0).then(|| {
+            let file = llvm!(text(LLVMGetDebugLocFilename(self.0, &mut length), length as usize));
+            (file.into_owned(), line)
+        })
+    }
+
+    /// For people to read. Takes time in proportion to the whole function.
+    pub fn print(self) -> String {
+        llvm!(take_message(LLVMPrintValueToString(self.0))).unwrap_or_default()
+    }
+
+    pub fn demangled_name(self) -> Option<String> {
+        llvm!(take_message(shim::devmap_demangled_name(self.0)))
+    }
+
+    /// The data layout of a function's module.
+    pub fn layout(self) -> Option<Layout<'m>> {
+        self.is_function().then(|| {
+            Layout(llvm!(LLVMGetModuleDataLayout(LLVMGetGlobalParent(self.0))), PhantomData)
+        })
+    }
+}
+
+impl<'m> Type<'m> {
+    pub fn kind(self) -> LLVMTypeKind {
+        llvm!(LLVMGetTypeKind(self.0))
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMPointerTypeKind
+    }
+
+    pub fn integer_bits(self) -> Option<u32> {
+        (self.kind() == LLVMTypeKind::LLVMIntegerTypeKind)
+            .then(|| llvm!(LLVMGetIntTypeWidth(self.0)))
+    }
+
+    pub fn address_space(self) -> Option<u32> {
+        self.is_pointer().then(|| llvm!(LLVMGetPointerAddressSpace(self.0)))
+    }
+
+    /// A vector's length.
+    pub fn lanes(self) -> Option<u32> {
+        (self.kind() == LLVMTypeKind::LLVMVectorTypeKind).then(|| llvm!(LLVMGetVectorSize(self.0)))
+    }
+
+    /// The element of a vector or an array.
+    pub fn element(self) -> Option<Self> {
+        matches!(self.kind(), LLVMTypeKind::LLVMVectorTypeKind | LLVMTypeKind::LLVMArrayTypeKind)
+            .then(|| Self(llvm!(LLVMGetElementType(self.0)), PhantomData))
+    }
+
+    /// A vector's element, or else the type itself.
+    pub fn scalar(self) -> Self {
+        self.lanes().and_then(|_| self.element()).unwrap_or(self)
+    }
+}
+
+impl<'m> Layout<'m> {
+    /// Zero for a type that has no size.
+    pub fn bytes(self, ty: Type<'m>) -> u64 {
+        let sized = llvm!(LLVMTypeIsSized(ty.0)) != 0
+            && ty.kind() != LLVMTypeKind::LLVMScalableVectorTypeKind;
+        if sized { llvm!(LLVMABISizeOfType(self.0, ty.0)) } else { 0 }
+    }
+
+    /// The offset and type of a structure's field.
+    pub fn field(self, ty: Type<'m>, index: i64) -> Option<(u64, Type<'m>)> {
+        let index = u32::try_from(index).ok()?;
+        let exists = ty.kind() == LLVMTypeKind::LLVMStructTypeKind
+            && index < llvm!(LLVMCountStructElementTypes(ty.0));
+        exists.then(|| {
+            let field = Type(llvm!(LLVMStructGetTypeAtIndex(ty.0, index)), PhantomData);
+            (llvm!(LLVMOffsetOfElement(self.0, ty.0, index)), field)
+        })
+    }
+}
