@@ -1,0 +1,123 @@
+//! Reads the public data set as published, and devmap's own table.
+
+use devmap_files::{Column, Error, Record, Result, Table};
+use devmap_model::Launch;
+use std::path::{Path, PathBuf};
+
+const OWN_COLUMNS: [&str; 6] =
+    ["file", "kernel", "transfer", "wgsize", "runtime_cpu", "runtime_gpu"];
+const TABLE_FORMAT: u64 = 1;
+
+#[derive(Debug, Clone)]
+pub struct DataTable {
+    pub path: PathBuf,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Entry {
+    pub line: usize,
+    pub file: PathBuf,
+    /// The function. In the public data this is a hint, and a lone kernel matches any.
+    pub kernel: String,
+    /// What the rows of one kernel have in common, whatever their size.
+    pub name: String,
+    /// The public data's problem size, such as `A` or `default`.
+    pub size: Option<String>,
+    /// The public data's rewritten source.
+    pub source: Option<String>,
+    pub program: String,
+    pub suite: String,
+    pub launch: Launch,
+    /// Milliseconds on the CPU and on the GPU.
+    pub times: [f64; 2],
+}
+
+impl DataTable {
+    pub fn read(path: &Path) -> Result<Self> {
+        let table = Table::read(path, &OWN_COLUMNS)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let is_public = table.optional("file")?.is_none() && table.optional("benchmark")?.is_some();
+        let named = |own, public| table.column(if is_public { public } else { own });
+        let (first, second) = (named("file", "benchmark")?, named("kernel", "dataset")?);
+        let (transfer, wgsize) = (table.column("transfer")?, table.column("wgsize")?);
+        let (cpu, gpu) = (table.column("runtime_cpu")?, table.column("runtime_gpu")?);
+        let (program, suite) = (table.optional("program")?, table.optional("suite")?);
+        let (source, format) = (table.optional("src")?, table.optional("format")?);
+
+        let entry = |record: Record| {
+            if let Some(format) = format.filter(|_| record.filled(format).is_some())
+                && record.count(format)? > TABLE_FORMAT
+            {
+                return Err(
+                    record.cell_error(format, "newer than this devmap reads; upgrade devmap")
+                );
+            }
+            let (first, second) = (record.required(first)?, record.required(second)?);
+            let file = first.replace('\\', "/");
+            let program = record.filled(program).unwrap_or(&file);
+            let entry = Entry {
+                line: record.line,
+                file: folder.join(&file),
+                kernel: second.to_owned(),
+                name: format!("{program}:{second}"),
+                size: None,
+                source: record.filled(source).map(str::to_owned),
+                program: program.to_owned(),
+                suite: record.filled(suite).unwrap_or(program).to_owned(),
+                launch: Launch { transfer: record.size(transfer)?, wgsize: record.count(wgsize)? },
+                times: [time(&record, cpu)?, time(&record, gpu)?],
+            };
+            Ok(if is_public { public(entry, folder, first, second) } else { entry })
+        };
+        let entries = table.records().map(entry).collect::<Result<Vec<_>>>()?;
+        if entries.is_empty() {
+            return Err(Error::in_file(path, "the table has no rows"));
+        }
+        Ok(Self { path: path.to_owned(), entries })
+    }
+}
+
+impl Entry {
+    /// Which of a file's kernels this row timed.
+    pub fn find_kernel<'a>(
+        &self,
+        mut names: impl ExactSizeIterator<Item = &'a str>,
+    ) -> Option<usize> {
+        let is_lone = self.size.is_some() && names.len() == 1;
+        names.position(|name| is_lone || name == self.kernel)
+    }
+
+    pub fn gpu_wins(&self) -> bool {
+        self.times[1] < self.times[0]
+    }
+
+    /// Positive where the GPU wins.
+    pub fn log_speedup(&self) -> f64 {
+        (self.times[0] / self.times[1]).log2()
+    }
+}
+
+/// A benchmark is named `SUITE-VERSION-PROGRAM-KERNEL`.
+fn public(entry: Entry, folder: &Path, benchmark: &str, size: &str) -> Entry {
+    let (program, kernel) = benchmark.rsplit_once('-').unwrap_or((benchmark, benchmark));
+    let is_default = size.eq_ignore_ascii_case("default");
+    let file =
+        if is_default { format!("{benchmark}.ll") } else { format!("{benchmark}_{size}.ll") };
+    Entry {
+        file: folder.join("kernels_ir").join(file),
+        kernel: kernel.to_owned(),
+        name: benchmark.to_owned(),
+        size: Some(size.to_owned()),
+        program: program.to_owned(),
+        suite: program.split('-').next().unwrap_or(program).to_owned(),
+        ..entry
+    }
+}
+
+fn time(record: &Record, column: Column) -> Result<f64> {
+    let time = record.number(column)?;
+    (time > 0.0)
+        .then_some(time)
+        .ok_or_else(|| record.cell_error(column, "a run time must be above zero"))
+}

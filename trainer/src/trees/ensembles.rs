@@ -1,0 +1,100 @@
+//! The paper's three tree classifiers, as XGBoost and scikit-learn define them.
+
+use super::{Binned, Growth, Target};
+use crate::Seed;
+use devmap_model::trees::{Link, StoredStage, Tree};
+use ndarray::ArrayView2;
+use rand::Rng;
+
+/// Depth 6, rate 0.1 and 100 trees, on the logistic loss from a base score of 0.5.
+pub fn gradient_boosting(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage {
+    let data = Binned::by_value(rows);
+    let growth = Growth {
+        l2: 1.0,
+        least_leaf_weight: 1.0,
+        rate: 0.1,
+        ..Growth::exhaustive(rows.ncols(), 6)
+    };
+    let mut scores = vec![0.0; labels.len()];
+    let round = |_| {
+        let target = |(&score, &label): (&f64, &bool)| {
+            let p = Link::Logistic.apply(score);
+            Target { pull: f64::from(label) - p, weight: (p * (1.0 - p)).max(1e-16) }
+        };
+        let targets: Vec<Target> = scores.iter().zip(labels).map(target).collect();
+        let tree = growth.grow(&data, &targets, &mut Seed(0).stream());
+        scores.iter_mut().zip(predictions(&tree, rows)).for_each(|(score, step)| *score += step);
+        tree
+    };
+    let trees = (0..100).map(round).collect();
+    StoredStage { name: "boosting".into(), link: Link::Logistic, base: 0.0, scale: 1.0, trees }
+}
+
+/// Depth 5 and 50 trees, each on a bootstrap sample, with the root of the inputs at each node.
+pub fn random_forest(rows: ArrayView2<f64>, labels: &[bool], seed: Seed) -> StoredStage {
+    const TREES: usize = 50;
+    let data = Binned::by_value(rows);
+    let growth = Growth { tries: rows.ncols().isqrt(), ..Growth::exhaustive(rows.ncols(), 5) };
+    let tree = |index| {
+        let mut random = seed.part(index).stream();
+        let mut targets = vec![Target::default(); labels.len()];
+        for _ in labels {
+            let row = random.random_range(0..labels.len());
+            targets[row] = targets[row] + Target { pull: labels[row].into(), weight: 1.0 };
+        }
+        growth.grow(&data, &targets, &mut random)
+    };
+    let trees = (0..TREES).map(tree).collect();
+    StoredStage {
+        name: "forest".into(),
+        link: Link::Identity,
+        base: 0.0,
+        scale: 1.0 / TREES as f64,
+        trees,
+    }
+}
+
+/// SAMME with 50 stumps.
+pub fn adaboost(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage {
+    let data = Binned::by_value(rows);
+    let growth = Growth::exhaustive(rows.ncols(), 1);
+    let mut weights = vec![1.0; labels.len()];
+    let (mut trees, mut total_say) = (Vec::new(), 0.0);
+    while trees.len() < 50 {
+        let target =
+            |(&weight, &label): (&f64, &bool)| Target { pull: weight * f64::from(label), weight };
+        let targets: Vec<Target> = weights.iter().zip(labels).map(target).collect();
+        let mut stump = growth.grow(&data, &targets, &mut Seed(0).stream());
+        let wrong: Vec<bool> =
+            predictions(&stump, rows).zip(labels).map(|(p, &label)| (p > 0.5) != label).collect();
+        let total: f64 = weights.iter().sum();
+        let error = weights
+            .iter()
+            .zip(&wrong)
+            .map(|(weight, &wrong)| weight * f64::from(wrong))
+            .sum::<f64>()
+            / total;
+        if error >= 0.5 {
+            break;
+        }
+        let say = if error > 0.0 { ((1.0 - error) / error).ln() } else { 1.0 };
+        stump.map_leaves(|p| if p > 0.5 { say } else { -say } as f32);
+        trees.push(stump);
+        total_say += say;
+        if error == 0.0 {
+            break;
+        }
+        let rescale = labels.len() as f64 / total;
+        weights
+            .iter_mut()
+            .zip(wrong)
+            .for_each(|(weight, wrong)| *weight *= rescale * (say * f64::from(wrong)).exp());
+    }
+    let scale = if trees.is_empty() { 0.0 } else { 2.0 / total_say };
+    StoredStage { name: "adaboost".into(), link: Link::Logistic, base: 0.0, scale, trees }
+}
+
+pub fn predictions(tree: &Tree, rows: ArrayView2<f64>) -> impl Iterator<Item = f64> {
+    let values = rows.to_slice().expect("matrices are built row by row");
+    values.chunks(rows.ncols()).map(|row| tree.predict(row))
+}

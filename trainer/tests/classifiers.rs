@@ -1,0 +1,73 @@
+//! Each classifier against scikit-learn or XGBoost, on the case that `reference/make.py` froze.
+
+use devmap_trainer::Seed;
+use devmap_trainer::classifiers::Classifier;
+use devmap_trainer::trees::{Binned, Growth, Target, predictions};
+use ndarray::Array2;
+use std::collections::HashMap;
+
+#[derive(serde::Deserialize)]
+struct Case {
+    rows: Vec<f64>,
+    labels: Vec<bool>,
+    tests: Vec<f64>,
+    answers: HashMap<String, Vec<f64>>,
+}
+
+fn case() -> (Case, Array2<f64>, Array2<f64>) {
+    let case: Case = serde_json::from_str(include_str!("reference/case.json")).unwrap();
+    let [rows, tests] = [&case.rows, &case.tests]
+        .map(|all| Array2::from_shape_vec((all.len() / 4, 4), all.clone()).unwrap());
+    (case, rows, tests)
+}
+
+/// Our answer and theirs, for each test row.
+fn pairs(classifier: Classifier) -> Vec<(f64, f64)> {
+    let (case, rows, tests) = case();
+    let ours = classifier.fit_predict(rows.view(), &case.labels, tests.view(), Seed(0));
+    ours.into_iter().zip(case.answers[classifier.name()].clone()).collect()
+}
+
+#[test]
+fn deterministic_classifiers_give_the_same_probabilities() {
+    use Classifier::*;
+    for (classifier, tolerance) in
+        [(Boosting, 1e-4), (AdaBoost, 1e-5), (Svm, 1e-4), (NaiveBayes, 1e-5), (Logistic, 1e-5)]
+    {
+        let worst = pairs(classifier)
+            .iter()
+            .map(|(ours, theirs)| (ours - theirs).abs())
+            .fold(0.0, f64::max);
+        assert!(worst < tolerance, "{classifier:?} is off by {worst}");
+    }
+}
+
+#[test]
+fn a_forests_tree_is_scikit_learns() {
+    let (case, rows, tests) = case();
+    let targets: Vec<Target> =
+        case.labels.iter().map(|&label| Target { pull: label.into(), weight: 1.0 }).collect();
+    let tree = Growth::exhaustive(4, 3).grow(
+        &Binned::by_value(rows.view()),
+        &targets,
+        &mut Seed(0).stream(),
+    );
+    for (ours, theirs) in predictions(&tree, tests.view()).zip(&case.answers["tree"]) {
+        assert!((ours - theirs).abs() < 1e-5, "{ours} and {theirs}");
+    }
+}
+
+/// Their random numbers are not ours, so these can only be close.
+#[test]
+fn randomised_classifiers_are_close() {
+    for classifier in [Classifier::Forest, Classifier::Stack] {
+        let pairs = pairs(classifier);
+        let mean = pairs.iter().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f64>()
+            / pairs.len() as f64;
+        let differ = pairs.iter().filter(|(ours, theirs)| (*ours > 0.5) != (*theirs > 0.5)).count();
+        assert!(
+            mean < 0.08 && differ <= 4,
+            "{classifier:?}: off by {mean} on average, and {differ} decisions differ"
+        );
+    }
+}
