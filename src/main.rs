@@ -1,11 +1,70 @@
 //! The `devmap` command: arguments and printing.
 
+mod annotate;
+mod eval;
+mod explain;
+mod features;
+mod flags;
+mod generate;
+mod header;
+mod inspect;
+mod options;
+mod output;
+mod predict;
+mod train;
+
 use clap::Parser;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap predict saxpy.cl --transfer 64MiB --wgsize 256
+  devmap header kernels.cl -o kernels.devmap.h
+  devmap train runs/dataset.csv -o my-model
+
+`devmap COMMAND --help` has more. Exit status: 0, 1 for bad input, 2 for bad usage.";
 
 #[derive(Parser)]
-#[command(version, about)]
-struct Arguments {}
+#[command(version = env!("DEVMAP_VERSION"), about, after_help = EXAMPLES)]
+enum Command {
+    Predict(predict::Arguments),
+    Annotate(annotate::Arguments),
+    Explain(explain::Arguments),
+    Header(header::Arguments),
+    Inspect(inspect::Arguments),
+    Features(features::Arguments),
+    Flags(flags::Arguments),
+    Train(train::Arguments),
+    Eval(eval::Arguments),
+    #[command(hide = true)]
+    Generate(generate::Arguments),
+}
 
-fn main() {
-    Arguments::parse();
+fn main() -> ExitCode {
+    devmap_ir::exit_on_fatal_errors();
+    run(Command::parse()).unwrap_or_else(|error| {
+        let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+        // The reader has all that it wants, as in `devmap ... | head`.
+        if kind == Some(std::io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        output::say(format!("error: {error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Predict(arguments) => predict::run(arguments)?,
+        Command::Annotate(arguments) => annotate::run(arguments)?,
+        Command::Explain(arguments) => explain::run(arguments)?,
+        Command::Header(arguments) => header::run(arguments)?,
+        Command::Inspect(arguments) => inspect::run(arguments)?,
+        Command::Features(arguments) => features::run(arguments)?,
+        Command::Flags(arguments) => flags::run(arguments)?,
+        Command::Train(arguments) => train::run(arguments)?,
+        Command::Eval(arguments) => eval::run(arguments)?,
+        Command::Generate(arguments) => generate::run(arguments)?,
+    }
+    Ok(ExitCode::SUCCESS)
 }

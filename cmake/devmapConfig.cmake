@@ -1,0 +1,105 @@
+# find_package(devmap) gives the imported program devmap::devmap, and
+#
+#   devmap_add_kernels(<target> [SOURCES <file>...] [HEADER <name>] [LOOKUP <name>]
+#                      [PLATFORM <name> | MODEL <folder>] [LAUNCHES <csv>] [EMBED]
+#                      [FLAGS <clang flag>...])
+#
+# which builds annotated bitcode and a header of launch rules. docs/build-systems.md has more.
+
+if(CMAKE_VERSION VERSION_LESS 3.20)
+  set(devmap_FOUND FALSE)
+  set(devmap_NOT_FOUND_MESSAGE "devmap needs CMake 3.20 or later")
+  return()
+endif()
+cmake_policy(VERSION 3.20...3.25)
+
+if(NOT TARGET devmap::devmap)
+  get_filename_component(_devmap_package "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+  get_filename_component(_devmap_command "${_devmap_package}/../../../bin/devmap" ABSOLUTE)
+  add_executable(devmap::devmap IMPORTED)
+  set_target_properties(devmap::devmap PROPERTIES IMPORTED_LOCATION "${_devmap_command}")
+  unset(_devmap_package)
+  unset(_devmap_command)
+endif()
+
+function(devmap_add_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED" "HEADER;LOOKUP;PLATFORM;MODEL;LAUNCHES" "SOURCES;FLAGS")
+  if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR
+      "devmap_add_kernels: unknown or incomplete: ${arg_UNPARSED_ARGUMENTS} ${arg_KEYWORDS_MISSING_VALUES}")
+  endif()
+  if(NOT arg_SOURCES)
+    get_target_property(arg_SOURCES ${target} SOURCES)
+    list(FILTER arg_SOURCES INCLUDE REGEX "\\.cl$")
+  endif()
+  if(NOT arg_SOURCES)
+    message(FATAL_ERROR "devmap_add_kernels: ${target} has no .cl source; name some after SOURCES")
+  endif()
+  if(NOT arg_HEADER)
+    set(arg_HEADER "${target}.devmap.h")
+  endif()
+  if(NOT arg_LOOKUP)
+    set(arg_LOOKUP devmap_use_gpu)
+  endif()
+
+  set(options)
+  set(inputs devmap::devmap)
+  if(arg_PLATFORM)
+    list(APPEND options --platform "${arg_PLATFORM}")
+  endif()
+  if(arg_MODEL)
+    cmake_path(ABSOLUTE_PATH arg_MODEL NORMALIZE)
+    list(APPEND options --model "${arg_MODEL}")
+    list(APPEND inputs "${arg_MODEL}/cnn.onnx" "${arg_MODEL}/ensemble.json" "${arg_MODEL}/model.json")
+  endif()
+  if(arg_LAUNCHES)
+    cmake_path(ABSOLUTE_PATH arg_LAUNCHES NORMALIZE)
+    list(APPEND options --launches "${arg_LAUNCHES}")
+    list(APPEND inputs "${arg_LAUNCHES}")
+  endif()
+  if(arg_EMBED)
+    list(APPEND options --embed)
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.devmap")
+  set(definitions "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,INCLUDE,.>")
+  set(includes "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,INCLUDE,.>")
+  set(bitcode)
+  set(reports)
+  foreach(source IN LISTS arg_SOURCES)
+    # Outputs mirror the sources' folders, so that equal names don't collide.
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
+    string(REPLACE "../" "__/" relative "${relative}")
+    set(stem "${folder}/${relative}")
+    cmake_path(GET stem PARENT_PATH stem_folder)
+    set(depfile)
+    if(NOT source MATCHES "\\.(ll|bc)$")
+      set(depfile DEPFILE "${stem}.d")
+    endif()
+    add_custom_command(
+      OUTPUT "${stem}.bc" "${stem}.json"
+      COMMAND "${CMAKE_COMMAND}" -E make_directory "${stem_folder}"
+      COMMAND devmap::devmap annotate "${source}" -o "${stem}.bc" --report "${stem}.json" ${options}
+              -- -MD -MF "${stem}.d" -MQ "${stem}.bc"
+              "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+              "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
+              ${arg_FLAGS}
+      DEPENDS "${source}" ${inputs}
+      ${depfile}
+      COMMENT "Judging the kernels of ${relative}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND bitcode "${stem}.bc")
+    list(APPEND reports "${stem}.json")
+  endforeach()
+
+  add_custom_command(
+    OUTPUT "${folder}/${arg_HEADER}"
+    COMMAND devmap::devmap header ${reports} -o "${folder}/${arg_HEADER}" --lookup "${arg_LOOKUP}"
+    DEPENDS ${bitcode} ${reports} devmap::devmap
+    COMMENT "Writing ${arg_HEADER}"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${folder}/${arg_HEADER}")
+  target_include_directories(${target} PRIVATE "${folder}")
+  set_property(TARGET ${target} APPEND PROPERTY DEVMAP_BITCODE ${bitcode})
+endfunction()

@@ -1,0 +1,24 @@
+# make, or: make MODEL=my-model
+DEVMAP ?= devmap
+KERNELS := kernels.cl
+CHOICE := $(if $(MODEL),--model $(MODEL),--platform amd-tahiti)
+
+host: host.c kernels.devmap.h
+	$(CC) $(CFLAGS) -std=c99 host.c -o $@ -lOpenCL -lm
+
+kernels.devmap.h: $(KERNELS:.cl=.json)
+	$(DEVMAP) header $^ -o $@
+
+# One run gives the annotated bitcode, the report and the list of included files.
+%.bc %.json: %.cl choice.stamp $(wildcard $(MODEL:%=%/*)) $(shell command -v $(DEVMAP))
+	$(DEVMAP) annotate $< -o $*.bc --report $*.json $(CHOICE) -- -MD -MP -MF $*.d -MT $*.json
+
+# Changes when the choice of model does.
+choice.stamp: FORCE
+	@echo '$(CHOICE)' | cmp -s - $@ || echo '$(CHOICE)' > $@
+
+clean:
+	rm -f host kernels.devmap.h choice.stamp $(foreach suffix,bc json d,$(KERNELS:.cl=.$(suffix)))
+
+.PHONY: clean FORCE
+-include $(KERNELS:.cl=.d)

@@ -1,0 +1,76 @@
+//! Decisions as metadata.
+
+use crate::slowdown::Slowdown;
+use crate::{Decision, Judged, embedded};
+use devmap_ir::Metadata::{self, Integer, Number, Text, Tuple};
+use devmap_ir::{Kernel, Module};
+use devmap_model::{Band, Device, Rule};
+use std::ffi::CStr;
+
+pub const DEVICE_METADATA: &CStr = c"devmap.device";
+const RULE_METADATA: &CStr = c"devmap.rule";
+const SLOWDOWN_METADATA: &CStr = c"devmap.slowdown";
+
+/// Replaces whatever an earlier run left on each kernel.
+pub fn annotate(module: Module, judged: &Judged, embed: bool) {
+    let model = judged.report.model.as_deref().unwrap_or_default();
+    for &(kernel, first) in &judged.kernels {
+        let decision = first.map(|first| &judged.report.kernels[first]);
+        kernel.set_metadata(DEVICE_METADATA, decision.and_then(|decision| device(decision, model)));
+        kernel.set_metadata(
+            RULE_METADATA,
+            decision.map(|decision| decision.rule.bands().iter().map(band).collect()),
+        );
+        kernel.set_metadata(
+            SLOWDOWN_METADATA,
+            decision.and_then(|decision| decision.slowdown.as_ref()).map(slowdown),
+        );
+    }
+    if embed && !judged.report.kernels.is_empty() {
+        embedded::embed(module, &judged.report.rules());
+    }
+}
+
+fn device(decision: &Decision, model: &str) -> Option<Vec<Metadata>> {
+    Some(vec![
+        Text(decision.device?.name().to_owned()),
+        Number(decision.p_gpu),
+        Text(model.to_owned()),
+        Text(if decision.launch_assumed { "launch-assumed" } else { "launch-given" }.to_owned()),
+        Text(decision.familiarity().to_owned()),
+    ])
+}
+
+fn band(band: &Band) -> Metadata {
+    let head = [Integer(band.wgsize_from), Text(band.device.name().to_owned())];
+    Tuple(head.into_iter().chain(band.switches.iter().copied().map(Integer)).collect())
+}
+
+fn slowdown(slowdown: &Slowdown) -> Vec<Metadata> {
+    let levels = slowdown.levels.iter().map(|at| {
+        Tuple([at.level, at.slowdown].into_iter().chain(at.upper_bound).map(Number).collect())
+    });
+    [Number(slowdown.worst)].into_iter().chain(levels).collect()
+}
+
+/// The kernel's `!devmap.rule`, if it has one.
+pub fn read_rule(kernel: Kernel) -> Option<Result<Rule, &'static str>> {
+    let integer = |item: &Metadata| if let Integer(value) = item { Some(*value) } else { None };
+    let band = |band: &Metadata| {
+        let Tuple(items) = band else { return None };
+        let [from, Text(name), switches @ ..] = &items[..] else { return None };
+        let device = [Device::Cpu, Device::Gpu].into_iter().find(|device| device.name() == name)?;
+        Some(Band {
+            wgsize_from: integer(from)?,
+            device,
+            switches: switches.iter().map(integer).collect::<Option<_>>()?,
+        })
+    };
+    kernel.has_metadata(RULE_METADATA).then(|| {
+        let bands = match kernel.metadata(RULE_METADATA) {
+            Some(Tuple(bands)) => bands.iter().map(band).collect::<Option<Vec<_>>>(),
+            _ => None,
+        };
+        bands.ok_or("its !devmap.rule is malformed")?.try_into()
+    })
+}

@@ -1,0 +1,181 @@
+//! From a module's kernels to decisions.
+
+use crate::launches::Launches;
+use crate::report::{Decision, Report, Skipped};
+use crate::slowdown::Slowdowns;
+use crate::{ModelChoice, Options, PLATFORMS};
+use devmap_files::{Result, printable};
+use devmap_ir::{Kernel, MAX_CALL_DEPTH, MAX_REPEATED_INSTRUCTIONS, Module};
+use devmap_model::{Device, Model, Rule, Summary, Tokeniser};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+/// A warning names this many launch rows at most.
+const ROWS_NAMED: usize = 8;
+
+pub struct Judge {
+    pub options: Options,
+    pub model: Model,
+    launches: Launches,
+    slowdowns: Slowdowns,
+}
+
+pub struct Judged<'m> {
+    pub report: Report,
+    /// Each kernel, with the index of its first decision in the report.
+    pub kernels: Vec<(Kernel<'m>, Option<usize>)>,
+}
+
+impl Judge {
+    pub fn load(options: Options) -> Result<Self> {
+        Ok(Self {
+            model: options.model.load()?,
+            launches: options
+                .launches
+                .as_deref()
+                .map(Launches::read)
+                .transpose()?
+                .unwrap_or_default(),
+            slowdowns: options
+                .slowdown
+                .as_deref()
+                .map(Slowdowns::read)
+                .transpose()?
+                .unwrap_or_default(),
+            options,
+        })
+    }
+
+    /// The report of a module with no kernels. A shipped model is not loaded for it.
+    pub fn report_without_kernels(options: &Options) -> Result<Report> {
+        Ok(match options.model {
+            ModelChoice::Shipped(index) => Report::empty(PLATFORMS[index].to_owned(), None),
+            ModelChoice::Folder(_) => Report::empty(options.model.load()?.manifest.platform, None),
+        })
+    }
+
+    pub fn empty_report(&self) -> Report {
+        Report::empty(self.model.manifest.platform.clone(), Some(self.model.identity()))
+    }
+
+    /// `file` is the module's name in the report.
+    pub fn judge<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
+        let source = module.source_file();
+        let files = [Path::new(file), Path::new(&*source)];
+        let mut judged = Judged { report: self.empty_report(), kernels: Vec::new() };
+        for kernel in module.kernels() {
+            let report = &mut judged.report;
+            let (first, name) = (report.kernels.len(), kernel.name().into_owned());
+            let shown = printable(&name);
+            match guarded(|| self.decide(kernel, file, &files)) {
+                Ok((decisions, over_budget)) => {
+                    report.kernels.extend(decisions);
+                    report.warnings.extend(over_budget.then(|| {
+                        format!(
+                            "kernel '{shown}' was judged on part of its calls: inlining stops at \
+                             {MAX_REPEATED_INSTRUCTIONS} repeated instructions or {MAX_CALL_DEPTH} levels"
+                        )
+                    }));
+                }
+                Err(reason) => {
+                    report.warnings.push(format!("kernel '{shown}' gets no decision: {reason}"));
+                    report.skipped.push(Skipped { file: file.to_owned(), name, reason });
+                }
+            }
+            judged.kernels.push((kernel, (first < report.kernels.len()).then_some(first)));
+        }
+        judged
+    }
+
+    /// Warns of `launches` rows that no decision used. Given a module's files, rows for other
+    /// files are left to the compiles of those.
+    pub fn warn_of_unused_rows(&self, report: &mut Report, files: Option<&[&Path]>) {
+        let mut used = vec![false; self.launches.rows.len()];
+        report.kernels.iter().filter_map(|decision| decision.row).for_each(|row| used[row] = true);
+        let is_unused =
+            |&row: &usize| !used[row] && files.is_none_or(|files| self.launches.is_for(row, files));
+        let unused: Vec<usize> = (0..used.len()).filter(is_unused).collect();
+        let path = self.launches.path.display();
+        for row in unused.iter().take(ROWS_NAMED).map(|&row| &self.launches.rows[row]) {
+            let kernel = printable(&row.kernel);
+            report.warnings.push(format!(
+                "{path}:{}: the launch row for '{kernel}' matches no kernel",
+                row.line
+            ));
+        }
+        if unused.len() > ROWS_NAMED {
+            report.warnings.push(format!(
+                "{path}: {} more launch rows match no kernel",
+                unused.len() - ROWS_NAMED
+            ));
+        }
+    }
+
+    /// A decision for each of the kernel's launch rows, or one without any.
+    fn decide(
+        &self,
+        kernel: Kernel,
+        file: &str,
+        files: &[&Path],
+    ) -> std::result::Result<(Vec<Decision>, bool), String> {
+        let summary = kernel.summarise(self.model.manifest.tokeniser)?;
+        let assessment = self.model.assess(&summary)?;
+        let surface = assessment.surface();
+        let rule = Rule::new(&surface);
+        let names = kernel.names();
+        let mut rows: Vec<Option<usize>> =
+            self.launches.matching(&names, files).into_iter().map(Some).collect();
+        if rows.is_empty() {
+            rows.push(None);
+        }
+        let decision = |row: Option<usize>| {
+            let [transfer, wgsize] = row.map_or([None; 2], |row| self.launches.rows[row].values);
+            let transfer = transfer.or(self.options.transfer);
+            let wgsize =
+                wgsize.or(self.options.wgsize).or_else(|| kernel.required_work_group_size());
+            let p_gpu = assessment.mean_probability(&surface, [transfer, wgsize]);
+            let is_confident = p_gpu.max(1.0 - p_gpu) >= self.options.min_confidence;
+            Decision {
+                file: file.to_owned(),
+                name: names[0].clone(),
+                device: is_confident.then(|| Device::choose(p_gpu)),
+                p_gpu,
+                familiar: !summary.over_budget && assessment.is_familiar([transfer, wgsize]),
+                transfer,
+                wgsize,
+                launch_assumed: transfer.is_none() || wgsize.is_none(),
+                tokens: summary.tokens.len(),
+                unknown_tokens: assessment.encoded.unknown,
+                unknown_words: assessment.encoded.unknown_words.clone(),
+                truncated: summary.tokens.len() > self.model.manifest.length,
+                rule: rule.clone(),
+                slowdown: self.slowdowns.of(&names),
+                row,
+            }
+        };
+        Ok((rows.into_iter().map(decision).collect(), summary.over_budget))
+    }
+}
+
+/// Each kernel's name, and its summary or the reason that it has none.
+pub fn summarise(
+    module: Module,
+    tokeniser: Tokeniser,
+) -> Vec<(String, std::result::Result<Summary, String>)> {
+    let summary =
+        |kernel: Kernel| (kernel.name().into_owned(), guarded(|| kernel.summarise(tokeniser)));
+    module.kernels().into_iter().map(summary).collect()
+}
+
+/// A fault of ours costs one kernel its decision, and never the user's compile.
+fn guarded<T>(
+    work: impl FnOnce() -> std::result::Result<T, String>,
+) -> std::result::Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(format!("a fault in devmap, which we ask you to report: {}", text.unwrap_or("a panic")))
+    })
+}

@@ -1,0 +1,128 @@
+//! The one table of options, whichever route they come by.
+
+use crate::{ModelChoice, PLATFORMS};
+use devmap_files::{Error, Result, parse_count, parse_size};
+use std::path::PathBuf;
+
+/// Each option's name and meaning.
+pub const OPTIONS: &[(&str, &str)] = &[
+    ("platform", "A shipped model: nvidia-gtx970 (the default) or amd-tahiti"),
+    ("model", "A model folder written by `devmap train`"),
+    ("transfer", "Bytes moved between host and device, such as 4096 or 64MiB"),
+    ("wgsize", "The work-group size"),
+    ("launches", "A CSV of kernel,transfer,wgsize, with an optional file column"),
+    ("report", "Where to write the JSON report: a file, or a folder for one file per module"),
+    ("slowdown", "JSON from `devmap interference predict`"),
+    ("min-confidence", "Give no device where its probability is below this, from 0 to 1"),
+    ("embed", "Put the launch rules in the object file"),
+    ("stamp", "Any text. It is ignored, and so serves to change a compiler cache's key"),
+];
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Options {
+    pub model: ModelChoice,
+    pub transfer: Option<u64>,
+    pub wgsize: Option<u64>,
+    pub launches: Option<PathBuf>,
+    pub report: Option<PathBuf>,
+    pub slowdown: Option<PathBuf>,
+    pub min_confidence: f64,
+    pub embed: bool,
+}
+
+impl Options {
+    /// Applies `name=value;name=value` from `route`, over whatever was set before.
+    pub fn apply_list(&mut self, route: &str, list: &str) -> Result<()> {
+        let items = list.split(';').map(str::trim).filter(|item| !item.is_empty());
+        self.apply(route, items.map(|item| item.split_once('=').unwrap_or((item, ""))))
+    }
+
+    pub fn apply<'a>(
+        &mut self,
+        route: &str,
+        settings: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<()> {
+        let mut chooser = None;
+        for (name, value) in settings.map(|(name, value)| (name.trim(), value.trim())) {
+            if matches!(name, "platform" | "model")
+                && chooser.replace(name).is_some_and(|other| other != name)
+            {
+                return Err(Error::new(format!("{route}: give 'platform' or 'model', not both")));
+            }
+            self.set(name, value)
+                .map_err(|cause| Error::new(format!("{route}: option '{name}': {cause}")))?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> std::result::Result<(), String> {
+        match name {
+            _ if OPTIONS.iter().all(|option| option.0 != name) => {
+                let names: Vec<&str> = OPTIONS.iter().map(|option| option.0).collect();
+                return Err(format!(
+                    "unknown; the options are {}, with ';' between them",
+                    names.join(", ")
+                ));
+            }
+            "embed" => self.embed = parse_switch(value)?,
+            _ if value.is_empty() => return Err(format!("it needs a value, as in {name}=VALUE")),
+            "platform" => self.model = ModelChoice::platform(value)?,
+            "model" => self.model = ModelChoice::Folder(value.into()),
+            "transfer" => self.transfer = Some(parse_size(value)?),
+            "wgsize" => self.wgsize = Some(parse_count(value)?),
+            "launches" => self.launches = Some(value.into()),
+            "report" => self.report = Some(value.into()),
+            "slowdown" => self.slowdown = Some(value.into()),
+            "min-confidence" => self.min_confidence = Self::parse_confidence(value)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn parse_confidence(text: &str) -> std::result::Result<f64, String> {
+        let confidence = text.parse().ok().filter(|value| (0.0..=1.0).contains(value));
+        confidence.ok_or(format!("'{text}' is not a number from 0 to 1"))
+    }
+
+    /// The names and values that `apply` would turn into these options.
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
+        let path = |path: &PathBuf| path.to_string_lossy().into_owned();
+        let model = match &self.model {
+            ModelChoice::Shipped(index) => ("platform", Some(PLATFORMS[*index].to_owned())),
+            ModelChoice::Folder(folder) => ("model", Some(path(folder))),
+        };
+        let all = [
+            model,
+            ("transfer", self.transfer.map(|bytes| bytes.to_string())),
+            ("wgsize", self.wgsize.map(|size| size.to_string())),
+            ("launches", self.launches.as_ref().map(path)),
+            ("report", self.report.as_ref().map(path)),
+            ("slowdown", self.slowdown.as_ref().map(path)),
+            (
+                "min-confidence",
+                (self.min_confidence > 0.0).then(|| self.min_confidence.to_string()),
+            ),
+            ("embed", self.embed.then(|| "true".to_owned())),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+
+    /// The files whose contents the answers depend on.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let model = match &self.model {
+            ModelChoice::Folder(folder) => {
+                devmap_model::MODEL_FILES.map(|name| folder.join(name)).to_vec()
+            }
+            ModelChoice::Shipped(_) => Vec::new(),
+        };
+        model.into_iter().chain(self.launches.clone()).chain(self.slowdown.clone()).collect()
+    }
+}
+
+fn parse_switch(value: &str) -> std::result::Result<bool, String> {
+    match value.to_ascii_lowercase().as_str() {
+        "" | "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err(format!("'{value}' is neither true nor false")),
+    }
+}

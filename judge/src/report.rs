@@ -1,0 +1,168 @@
+//! The JSON report.
+
+use crate::slowdown::Slowdown;
+use devmap_files::{Result, printable, show_size, to_json, write_atomic};
+use devmap_model::{Device, Rule, digest};
+use serde::{Deserialize, Serialize};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+pub const REPORT_FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub format: u32,
+    pub platform: String,
+    /// `PLATFORM@DIGEST`; absent where no kernel made it worth loading the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    pub kernels: Vec<Decision>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Decision {
+    pub file: String,
+    pub name: String,
+    /// `None` below `min-confidence`.
+    pub device: Option<Device>,
+    pub p_gpu: f64,
+    pub familiar: bool,
+    pub transfer: Option<u64>,
+    pub wgsize: Option<u64>,
+    pub launch_assumed: bool,
+    pub tokens: usize,
+    pub unknown_tokens: usize,
+    pub unknown_words: Vec<String>,
+    /// The network read only the first tokens.
+    pub truncated: bool,
+    pub rule: Rule,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowdown: Option<Slowdown>,
+    /// The index of the `launches` row.
+    #[serde(skip)]
+    pub row: Option<usize>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub name: String,
+    pub reason: String,
+}
+
+/// The part of a report that a host needs. `embed` stores just this.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    pub format: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    pub kernels: Vec<KernelRule>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct KernelRule {
+    pub name: String,
+    pub rule: Rule,
+}
+
+impl Report {
+    pub fn empty(platform: String, model: Option<String>) -> Self {
+        Self {
+            format: REPORT_FORMAT,
+            platform,
+            model,
+            kernels: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// A folder gets a file named for the module's source and target, so that compilers
+    /// which run at once never write the same one.
+    pub fn write(&self, to: &Path, source: &Path, triple: &str) -> Result<()> {
+        let json = to_json(self);
+        if !Self::is_folder(to) {
+            return write_atomic(to, json.as_bytes());
+        }
+        let absolute = std::fs::canonicalize(source).unwrap_or_else(|_| source.to_owned());
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        let name: String =
+            name.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+        let tag = digest([absolute.as_os_str().as_bytes(), b"\0", triple.as_bytes()]);
+        write_atomic(&to.join(format!("{name}-{tag}.json")), json.as_bytes())
+    }
+
+    pub fn is_folder(path: &Path) -> bool {
+        path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
+    }
+
+    pub fn rules(&self) -> Rules {
+        let rule = |decision: &Decision| KernelRule {
+            name: decision.name.clone(),
+            rule: decision.rule.clone(),
+        };
+        let mut kernels: Vec<KernelRule> = self.kernels.iter().map(rule).collect();
+        kernels.dedup();
+        Rules { format: REPORT_FORMAT, model: self.model.clone(), kernels }
+    }
+}
+
+impl Decision {
+    /// The sentence that remarks and the command print, as keys and text. Plain words have the
+    /// key `String`, as in LLVM's own remarks.
+    pub fn sentence(&self, min_confidence: f64) -> Vec<(&'static str, String)> {
+        let words = |text: &str| ("String", text.to_owned());
+        let device = self.device.map_or("no device", Device::name);
+        let mut parts = vec![
+            ("Kernel", printable(&self.name)),
+            words(": "),
+            ("Device", device.to_owned()),
+            words(" (p_gpu "),
+            ("PGpu", format!("{:.3}", self.p_gpu)),
+        ];
+        if self.device.is_none() {
+            parts.extend([
+                words(", confidence below min-confidence "),
+                ("MinConfidence", min_confidence.to_string()),
+            ]);
+        }
+        parts.extend(
+            self.transfer
+                .into_iter()
+                .flat_map(|bytes| [words(", transfer "), ("Transfer", show_size(bytes))]),
+        );
+        parts.extend(
+            self.wgsize
+                .into_iter()
+                .flat_map(|size| [words(", wgsize "), ("Wgsize", size.to_string())]),
+        );
+        if self.launch_assumed {
+            parts.extend([words(", "), ("Launch", "launch assumed".to_owned())]);
+        }
+        parts.extend([words(", "), ("Familiarity", self.familiarity().to_owned())]);
+        if self.unknown_tokens > 0 {
+            parts.extend([
+                words(", unknown tokens "),
+                ("UnknownTokens", self.unknown_tokens.to_string()),
+            ]);
+        }
+        if let Some(slowdown) = &self.slowdown {
+            parts.extend([
+                words(", slowdown up to "),
+                ("Slowdown", format!("{:.2}", slowdown.worst)),
+            ]);
+        }
+        parts.push(words(")"));
+        parts
+    }
+
+    pub fn line(&self, min_confidence: f64) -> String {
+        self.sentence(min_confidence).into_iter().map(|(_, text)| text).collect()
+    }
+
+    pub fn familiarity(&self) -> &'static str {
+        if self.familiar { "familiar" } else { "unfamiliar" }
+    }
+}

@@ -1,0 +1,83 @@
+//! What each pass does with a module.
+
+use crate::print;
+use crate::shim::{self, Action};
+use devmap_files::Result;
+use devmap_ir::Module;
+use devmap_judge::{DEVICE_METADATA, Judge, ModelChoice, OPTIONS, Options, annotate};
+use std::path::Path;
+
+pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
+    let options = gather_options(parameters)?;
+    let (identifier, source) = (module.identifier(), module.source_file());
+    let file = if matches!(&*identifier, "<stdin>" | "-" | "") { &source } else { &identifier };
+    let annotates = matches!(action, Action::Annotate | Action::AnnotateUnasked);
+    let report_to = options.report.clone().filter(|_| annotates);
+
+    let kernels = module.kernels();
+    if kernels.is_empty() {
+        if let ModelChoice::Folder(folder) = &options.model {
+            devmap_model::require_folder(folder)?;
+        }
+        // The host half of a CUDA or HIP compile must not overwrite the device half's report.
+        if let Some(to) = report_to.filter(|_| !module.is_host_side()) {
+            Judge::report_without_kernels(&options)?.write(
+                &to,
+                Path::new(&**file),
+                &module.triple(),
+            )?;
+        }
+        return Ok(false);
+    }
+    // `opt -O3` with the plugin loaded must not replace an earlier answer with the defaults'.
+    let is_annotated = || kernels.iter().all(|kernel| kernel.has_metadata(DEVICE_METADATA));
+    if action == Action::AnnotateUnasked && options == Options::default() && is_annotated() {
+        return Ok(false);
+    }
+
+    let judge = Judge::load(options)?;
+    if action == Action::PrintTokens {
+        kernels.into_iter().for_each(|kernel| eprint!("{}", print::tokens(kernel, &judge.model)));
+        return Ok(false);
+    }
+    let mut judged = judge.judge(module, file);
+    judge.warn_of_unused_rows(&mut judged.report, Some(&[Path::new(&**file), Path::new(&*source)]));
+    judged.report.warnings.iter().for_each(|warning| shim::warn(module, warning));
+    let min_confidence = judge.options.min_confidence;
+    if !annotates {
+        judged
+            .report
+            .kernels
+            .iter()
+            .for_each(|decision| eprintln!("{}", decision.line(min_confidence)));
+        return Ok(false);
+    }
+
+    annotate(module, &judged, judge.options.embed);
+    for &(kernel, first) in &judged.kernels {
+        let Some(decision) = first.map(|first| &judged.report.kernels[first]) else { continue };
+        let mut sentence = decision.sentence(min_confidence);
+        sentence.extend([("String", " by ".to_owned()), ("Model", judge.model.identity())]);
+        shim::remark(
+            kernel,
+            if decision.device.is_some() { "Decision" } else { "LowConfidence" },
+            &sentence,
+        );
+    }
+    if let Some(to) = report_to {
+        judged.report.write(&to, Path::new(&**file), &module.triple())?;
+    }
+    Ok(judge.options.embed)
+}
+
+/// From the weakest route to the strongest.
+fn gather_options(parameters: &str) -> Result<Options> {
+    let mut options = Options::default();
+    let environment = std::env::var_os("DEVMAP_OPTIONS").unwrap_or_default();
+    options.apply_list("DEVMAP_OPTIONS", &environment.to_string_lossy())?;
+    let flags: Vec<_> =
+        OPTIONS.iter().filter_map(|(name, _)| Some((*name, shim::option_value(name)?))).collect();
+    options.apply("-mllvm", flags.iter().map(|(name, value)| (*name, value.as_str())))?;
+    options.apply_list("pass parameters", parameters)?;
+    Ok(options)
+}

@@ -1,0 +1,136 @@
+// The plugin's C++ side: pass registration, -mllvm options and diagnostics.
+
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+
+// LLVM 22 moved this header.
+#if __has_include("llvm/Plugins/PassPlugin.h")
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
+
+using namespace llvm;
+
+// These mirror shim.rs.
+struct Text {
+  const char *Start;
+  size_t Size;
+  operator StringRef() const { return {Start, Size}; }
+};
+enum class Action : int { Annotate, AnnotateUnasked, PrintDecisions, PrintTokens };
+extern "C" bool devmap_run(Module *, Action, Text Parameters);
+
+namespace {
+
+struct DevmapPass : PassInfoMixin<DevmapPass> {
+  Action What;
+  std::string Parameters;
+  // Shared by one PassBuilder's passes: whether its pipeline names `devmap` itself.
+  std::shared_ptr<bool> IsNamed;
+
+  DevmapPass(Action What, StringRef Parameters, std::shared_ptr<bool> IsNamed)
+      : What(What), Parameters(Parameters), IsNamed(std::move(IsNamed)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (What == Action::AnnotateUnasked && *IsNamed)
+      return PreservedAnalyses::all();
+    bool AddedGlobal = devmap_run(&M, What, {Parameters.data(), Parameters.size()});
+    return AddedGlobal ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+
+  static StringRef name() { return "devmap"; }
+  // Or `optnone` functions, and so all of -O0, would be passed over.
+  static bool isRequired() { return true; }
+};
+
+// Takes `NAME` or `NAME<PARAMETERS>`.
+bool match(StringRef Given, StringRef Name, StringRef &Parameters) {
+  Parameters = Given;
+  return Parameters.consume_front(Name) &&
+         (Parameters.empty() || (Parameters.consume_front("<") && Parameters.consume_back(">")));
+}
+
+// Takes `print<NAME>`, `print<NAME;PARAMETERS>` or `print<NAME<PARAMETERS>>`.
+bool matchPrinter(StringRef Given, StringRef Name, StringRef &Parameters) {
+  StringRef Inner;
+  if (!match(Given, "print", Inner))
+    return false;
+  if (match(Inner, Name, Parameters))
+    return true;
+  Parameters = Inner.split(';').second;
+  return Inner.split(';').first == Name;
+}
+
+void registerPasses(PassBuilder &Builder) {
+  auto IsNamed = std::make_shared<bool>(false);
+  Builder.registerPipelineStartEPCallback([=](ModulePassManager &Passes, OptimizationLevel) {
+    Passes.addPass(DevmapPass(Action::AnnotateUnasked, "", IsNamed));
+  });
+  Builder.registerPipelineParsingCallback(
+      [=](StringRef Name, ModulePassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+        StringRef Parameters;
+        Action What;
+        if (match(Name, "devmap", Parameters))
+          What = Action::Annotate;
+        else if (matchPrinter(Name, "devmap", Parameters))
+          What = Action::PrintDecisions;
+        else if (matchPrinter(Name, "devmap-tokens", Parameters))
+          What = Action::PrintTokens;
+        else
+          return false;
+        *IsNamed |= What == Action::Annotate;
+        Passes.addPass(DevmapPass(What, Parameters, IsNamed));
+        return true;
+      });
+}
+
+struct Message : DiagnosticInfo {
+  StringRef Words;
+
+  Message(StringRef Words, DiagnosticSeverity Severity)
+      : DiagnosticInfo(kind(), Severity), Words(Words) {}
+  void print(DiagnosticPrinter &Printer) const override { Printer << "devmap: " << Words; }
+  static int kind() {
+    static int Kind = getNextAvailablePluginDiagnosticKind();
+    return Kind;
+  }
+};
+
+using StringOption = cl::opt<std::string>;
+
+} // namespace
+
+extern "C" uint32_t devmap_plugin_api_version() { return LLVM_PLUGIN_API_VERSION; }
+
+extern "C" void devmap_register_passes(PassBuilder &Builder) { registerPasses(Builder); }
+
+// Both texts must outlive the process. A second copy of the plugin shares the first one's.
+extern "C" void devmap_register_option(Text Name, Text Help, bool IsSwitch) {
+  if (!cl::getRegisteredOptions().count(Name))
+    new StringOption(StringRef(Name), cl::desc(Help),
+                     IsSwitch ? cl::ValueOptional : cl::ValueRequired);
+}
+
+extern "C" bool devmap_option_value(Text Name, Text *Value) {
+  auto *Option = static_cast<StringOption *>(cl::getRegisteredOptions().lookup(Name));
+  if (!Option || !Option->getNumOccurrences())
+    return false;
+  *Value = {Option->data(), Option->size()};
+  return true;
+}
+
+extern "C" void devmap_diagnose(Module *M, Text Words, bool IsError) {
+  M->getContext().diagnose(Message(Words, IsError ? DS_Error : DS_Warning));
+}
+
+// `Parts` holds a key and a value for each of `Count` arguments.
+extern "C" void devmap_remark(Function *Kernel, Text Name, const Text *Parts, size_t Count) {
+  OptimizationRemark Remark("devmap", Name, Kernel);
+  for (size_t I = 0; I < Count; ++I)
+    Remark << DiagnosticInfoOptimizationBase::Argument(Parts[2 * I], StringRef(Parts[2 * I + 1]));
+  Kernel->getContext().diagnose(Remark);
+}

@@ -1,0 +1,72 @@
+//! The C++ in `shim.cpp`, behind safe functions.
+
+use devmap_ir::{Kernel, LLVMModuleRef, LLVMValueRef, Module};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Text<'a>(*const u8, usize, PhantomData<&'a [u8]>);
+
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "the C++ side makes them")]
+pub enum Action {
+    Annotate,
+    /// The pass joined a default pipeline by itself.
+    AnnotateUnasked,
+    PrintDecisions,
+    PrintTokens,
+}
+
+unsafe extern "C" {
+    pub safe fn devmap_plugin_api_version() -> u32;
+    pub fn devmap_register_passes(builder: *mut c_void);
+    safe fn devmap_register_option(name: Text<'static>, help: Text<'static>, is_switch: bool);
+    safe fn devmap_option_value(name: Text, value: &mut Text) -> bool;
+    fn devmap_diagnose(module: LLVMModuleRef, words: Text, is_error: bool);
+    fn devmap_remark(kernel: LLVMValueRef, name: Text, parts: *const Text, count: usize);
+}
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        Self(text.as_ptr(), text.len(), PhantomData)
+    }
+}
+
+impl Text<'_> {
+    pub fn decode(self) -> String {
+        // SAFETY: each side makes a `Text` only from a live string, whose pointer is not null.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.0, self.1) }).into_owned()
+    }
+}
+
+pub fn register_option(name: &str, help: &'static str) {
+    let flag: &'static str = format!("devmap-{name}").leak();
+    devmap_register_option(flag.into(), help.into(), name == "embed");
+}
+
+/// The value of `-mllvm -devmap-NAME`, if it was given.
+pub fn option_value(name: &str) -> Option<String> {
+    let mut value = "".into();
+    devmap_option_value(format!("devmap-{name}").as_str().into(), &mut value)
+        .then(|| value.decode())
+}
+
+pub fn warn(module: Module, words: &str) {
+    // SAFETY: the module is live.
+    unsafe { devmap_diagnose(module.raw(), words.into(), false) }
+}
+
+/// opt exits here; clang goes on and fails at the end.
+pub fn fail(module: Module, words: &str) {
+    // SAFETY: the module is live.
+    unsafe { devmap_diagnose(module.raw(), words.into(), true) }
+}
+
+pub fn remark(kernel: Kernel, name: &str, parts: &[(&str, String)]) {
+    let texts: Vec<Text> =
+        parts.iter().flat_map(|(key, value)| [(*key).into(), value.as_str().into()]).collect();
+    // SAFETY: the kernel is live, and `texts` holds two for each part.
+    unsafe { devmap_remark(kernel.raw(), name.into(), texts.as_ptr(), parts.len()) }
+}

@@ -1,0 +1,45 @@
+//! `devmap inspect`
+
+use crate::output::{self, print, print_json};
+use anyhow::ensure;
+use devmap_files::printable;
+use devmap_judge::{KernelRule, REPORT_FORMAT, Rules};
+use devmap_tools::rules;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap inspect kernels.bc
+  devmap inspect kernels.o --json > rules.json && devmap header rules.json -o rules.h";
+
+/// Print the launch rules that a compiled file holds
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Annotated IR or reports; or objects, archives, programs or PTX built with `embed`
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print JSON, which `devmap header` reads
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let mut kernels = Vec::new();
+    for file in &arguments.files {
+        let found = rules::read(file)?;
+        ensure!(
+            !found.is_empty(),
+            "{}: no launch rules; they reach an object or PTX only with the option 'embed'",
+            file.display()
+        );
+        kernels.extend(found);
+    }
+    if arguments.json {
+        return Ok(print_json(&Rules { format: REPORT_FORMAT, model: None, kernels })?);
+    }
+    let text = |kernel: &KernelRule| {
+        format!("{}\n{}", printable(&kernel.name), output::rule("  ", &kernel.rule))
+    };
+    Ok(print(kernels.iter().map(text).collect::<String>())?)
+}

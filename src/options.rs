@@ -1,0 +1,71 @@
+//! Flags that several commands share.
+
+use devmap_files::{parse_count, parse_size};
+use devmap_judge::{ModelChoice, Options};
+use devmap_tools::Frontend;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct ModelFlags {
+    /// A shipped model: nvidia-gtx970 (the default) or amd-tahiti
+    #[arg(long, value_parser = ModelChoice::platform, conflicts_with = "model")]
+    platform: Option<ModelChoice>,
+    /// A model folder written by `devmap train`
+    #[arg(long, value_name = "DIR")]
+    model: Option<PathBuf>,
+}
+
+/// The plugin's options, as flags of the same names.
+#[derive(clap::Args)]
+pub struct PluginFlags {
+    #[command(flatten)]
+    model: ModelFlags,
+    /// Bytes moved between host and device, such as 4096 or 64MiB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    transfer: Option<u64>,
+    /// The work-group size
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    wgsize: Option<u64>,
+    /// A table of kernel,transfer,wgsize, with an optional file column
+    #[arg(long, value_name = "CSV")]
+    launches: Option<PathBuf>,
+    /// Where to write the JSON report: a file, or a folder for one file per module
+    #[arg(long, value_name = "PATH")]
+    report: Option<PathBuf>,
+    /// JSON from `devmap interference predict`
+    #[arg(long, value_name = "JSON")]
+    slowdown: Option<PathBuf>,
+    /// Give no device where its probability is below this, from 0 to 1
+    #[arg(long, value_name = "P", value_parser = Options::parse_confidence)]
+    min_confidence: Option<f64>,
+}
+
+#[derive(Clone, clap::Args)]
+pub struct ClangFlags {
+    /// Flags for clang, where an input is source
+    #[arg(last = true, value_name = "CLANG_FLAG")]
+    flags: Vec<OsString>,
+}
+
+impl From<ModelFlags> for Options {
+    fn from(flags: ModelFlags) -> Self {
+        let model = flags.model.map(ModelChoice::Folder).or(flags.platform).unwrap_or_default();
+        Self { model, ..Self::default() }
+    }
+}
+
+impl From<PluginFlags> for Options {
+    fn from(flags: PluginFlags) -> Self {
+        let PluginFlags { model, transfer, wgsize, launches, report, slowdown, min_confidence } =
+            flags;
+        let min_confidence = min_confidence.unwrap_or_default();
+        Self { transfer, wgsize, launches, report, slowdown, min_confidence, ..model.into() }
+    }
+}
+
+impl From<ClangFlags> for Frontend {
+    fn from(ClangFlags { flags }: ClangFlags) -> Self {
+        Self { flags }
+    }
+}

@@ -1,0 +1,75 @@
+//! Results go to standard output; messages and progress to standard error.
+
+use devmap_files::{printable, show_size, to_json};
+use devmap_model::{Band, Rule};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::fmt::Display;
+use std::io::{self, Write};
+
+pub fn print(text: impl Display) -> io::Result<()> {
+    write!(io::stdout().lock(), "{text}")
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    print(to_json(value))
+}
+
+/// A closed standard error must not end the work.
+pub fn say(message: impl Display) {
+    let _ = writeln!(io::stderr(), "devmap: {message}");
+}
+
+pub fn warn_all(warnings: &[String]) {
+    warnings.iter().for_each(|warning| say(format!("warning: {warning}")));
+}
+
+/// Drawn only on a terminal.
+pub fn progress_bar(steps: usize, what: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:18} {bar:40} {pos}/{len}, {eta} left");
+    ProgressBar::new(steps as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_message(what.to_owned())
+        .with_finish(ProgressFinish::AndClear)
+}
+
+/// Lines of cells, in columns.
+pub fn columns<Line: AsRef<[String]>>(indent: &str, lines: &[Line]) -> String {
+    let cells = |line: &Line| line.as_ref().iter().map(|cell| printable(cell)).collect();
+    let lines: Vec<Vec<String>> = lines.iter().map(cells).collect();
+    let width = |at: usize| {
+        lines.iter().filter_map(|line| line.get(at)).map(|cell| cell.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let pad = |line: &Vec<String>| {
+        let padded: String =
+            line.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
+        format!("{indent}{}\n", padded.trim_end())
+    };
+    lines.iter().map(pad).collect()
+}
+
+/// A line for each band of work-group sizes.
+pub fn rule(indent: &str, rule: &Rule) -> String {
+    let line = |(index, band): (usize, &Band)| {
+        let sizes = match (
+            band.wgsize_from,
+            rule.bands().get(index + 1).map(|next| next.wgsize_from - 1),
+        ) {
+            (0, None) => "any wgsize".to_owned(),
+            (from, None) => format!("wgsize {from} and up"),
+            (from, Some(to)) if from == to => format!("wgsize {from}"),
+            (0, Some(to)) => format!("wgsize up to {to}"),
+            (from, Some(to)) => format!("wgsize {from} to {to}"),
+        };
+        [sizes, switches(band)]
+    };
+    columns(indent, &rule.bands().iter().enumerate().map(line).collect::<Vec<_>>())
+}
+
+/// `CPU, then GPU from 4 MiB`
+pub fn switches(band: &Band) -> String {
+    let switch =
+        |&from: &u64| format!(", then {} from {}", band.device_at(from).name(), show_size(from));
+    let all: String = band.switches.iter().map(switch).collect();
+    format!("{}{}", band.device.name(), if all.is_empty() { " at any transfer" } else { &all })
+}

@@ -1,0 +1,57 @@
+//! Reads launch rules back from where the pass left them.
+
+use crate::Frontend;
+use devmap_files::{Error, Result, printable, read_bytes, read_versioned};
+use devmap_ir::{Loaded, is_bitcode};
+use devmap_judge::{KernelRule, REPORT_FORMAT, Report, Rules, embedded, read_rule};
+use std::path::{Path, PathBuf};
+
+pub fn is_report(path: &Path) -> bool {
+    Report::is_folder(path) || has_extension(path, "json")
+}
+
+/// From a report, a folder of reports, annotated IR, or a file that `embed` reached.
+pub fn read(path: &Path) -> Result<Vec<KernelRule>> {
+    if Report::is_folder(path) {
+        let each = reports_in(path)?.into_iter().map(|report| read(&report));
+        return Ok(each.collect::<Result<Vec<_>>>()?.concat());
+    }
+    if is_report(path) {
+        return Ok(read_versioned::<Rules>(path, REPORT_FORMAT)?.kernels);
+    }
+    let bytes = read_bytes(path)?;
+    if is_bitcode(&bytes) || has_extension(path, "ll") {
+        return Frontend::default().with_module(path, |loaded| from_metadata(path, loaded))?;
+    }
+    Ok(embedded::find(path, &bytes)?.into_iter().flat_map(|rules| rules.kernels).collect())
+}
+
+fn from_metadata(path: &Path, loaded: &Loaded) -> Result<Vec<KernelRule>> {
+    let rules = loaded.module().kernels().into_iter().filter_map(|kernel| {
+        let name = kernel.name().into_owned();
+        Some(match read_rule(kernel)? {
+            Ok(rule) => Ok(KernelRule { name, rule }),
+            Err(cause) => {
+                Err(Error::in_file(path, format!("kernel '{}': {cause}", printable(&name))))
+            }
+        })
+    });
+    rules.collect()
+}
+
+fn reports_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || {
+        std::fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<std::io::Result<Vec<_>>>()
+    };
+    let mut reports =
+        list().map_err(|cause| Error::in_file(folder, format!("cannot read: {cause}")))?;
+    reports.retain(|path| has_extension(path, "json") && path.is_file());
+    reports.sort();
+    Ok(reports)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
