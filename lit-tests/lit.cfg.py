@@ -1,0 +1,57 @@
+"""scripts/test runs this suite once for each LLVM, and gives the parameters."""
+
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+params = lit_config.params
+root = Path(__file__).resolve().parent.parent
+prefix = Path(params["prefix"])
+plugin = prefix / "lib" / f"libdevmap-{params['llvm']}.so"
+
+config.name = f"devmap-{params['llvm']}"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".ll", ".cl", ".cu", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(root / "lit-tests")
+config.test_exec_root = params["scratch"]
+
+config.environment["PATH"] = os.pathsep.join(
+    [str(prefix / "bin"), params["llvm_bin"], os.environ["PATH"]]
+)
+config.environment["POCL_DEVICES"] = "basic pthread"
+config.environment["POCL_CACHE_DIR"] = os.path.join(params["scratch"], "pocl-cache")
+config.environment["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/pocl.icd"
+# The packaging tests run Cargo.
+for name, value in os.environ.items():
+    if name == "HOME" or name.startswith(("CARGO_", "RUSTUP_", "SSL_", "LLVM_SYS_")):
+        config.environment[name] = value
+
+config.available_features.add(f"llvm{params['llvm']}")
+if params.get("other_llvm_bin"):
+    config.available_features.add("other-llvm")
+
+cuda = "-x cuda -nocudainc -nocudalib --cuda-gpu-arch=sm_70"
+if int(params["llvm"]) >= 22:
+    cuda += " --cuda-feature=+ptx70"
+
+config.substitutions += [
+    ("%opt", f"opt -load-pass-plugin {plugin}"),
+    ("%clang", f"clang -fpass-plugin={plugin}"),
+    ("%plugin", str(plugin)),
+    ("%prefix", str(prefix)),
+    ("%llvm", params["llvm"]),
+    ("%other_bin", params.get("other_llvm_bin", "")),
+    ("%cuda", cuda),
+    ("%hip", "-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch=gfx900"),
+    ("%ir", "-emit-llvm -S -o -"),
+    ("%python", sys.executable),
+    ("%root", str(root)),
+    ("%inputs", str(root / "lit-tests" / "Inputs")),
+    ("%examples", str(root / "examples" / "kernels")),
+    ("%frozen", str(root / "tests" / "frozen")),
+    # Runs a command that must exit with status 1, neither more nor by a signal.
+    ("%refused", f"bash {root}/lit-tests/Inputs/refused.sh"),
+]
