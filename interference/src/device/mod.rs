@@ -1,0 +1,37 @@
+//! Runs the bundled kernels through OpenCL or CUDA. Both libraries are loaded at run time.
+
+mod cuda;
+mod opencl;
+mod ptx;
+
+pub use cuda::Cuda;
+pub use opencl::OpenCl;
+pub use ptx::compile_to_ptx;
+
+use crate::suite::{Kernel, Workload};
+use anyhow::{Context, Result};
+use std::time::Duration;
+
+pub trait Device {
+    fn name(&self) -> &str;
+
+    /// Compiles the kernel and writes its buffers.
+    fn load<'a>(&'a self, kernel: &Kernel, workload: &Workload) -> Result<Box<dyn Loaded + 'a>>;
+}
+
+/// A kernel with its arguments in place.
+pub trait Loaded {
+    /// Runs it to its end, and returns the time on the device's clock.
+    fn launch(&mut self) -> Result<Duration>;
+
+    /// Fills `words`, which is as long as that argument's buffer.
+    fn read(&mut self, argument: usize, words: &mut [u32]) -> Result<()>;
+
+    /// The first launch. Later ones may add to its results.
+    fn launch_checked(&mut self, kernel: &Kernel, workload: &Workload) -> Result<Duration> {
+        let time = self.launch().with_context(|| format!("cannot run {}", kernel.name))?;
+        let checked = workload.check(|argument, words| self.read(argument, words));
+        checked.with_context(|| format!("{} gave a wrong result", kernel.name))?;
+        Ok(time)
+    }
+}

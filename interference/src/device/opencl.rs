@@ -1,0 +1,123 @@
+//! OpenCL, with ordinary buffer writes and reads.
+
+use super::{Device, Loaded};
+use crate::suite::{Argument, Kernel, Workload};
+use anyhow::{Context as _, Result, anyhow};
+use devmap_opencl::opencl3;
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
+use opencl3::context::Context;
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::program::Program;
+use opencl3::types::CL_BLOCKING;
+use std::cell::RefCell;
+use std::collections::hash_map::{Entry, HashMap};
+use std::ptr::{null, null_mut};
+use std::time::Duration;
+
+pub struct OpenCl {
+    name: String,
+    programs: RefCell<HashMap<&'static str, Program>>,
+    queue: CommandQueue,
+    context: Context,
+}
+
+impl OpenCl {
+    /// `device` is an index from `devmap devices`, or part of a name.
+    pub fn select(device: &str) -> Result<Self> {
+        Self::open(&devmap_opencl::select(device)?)
+    }
+
+    pub fn open(device: &devmap_opencl::Device) -> Result<Self> {
+        let unusable = || format!("cannot use the OpenCL device '{}'", device.name);
+        let context = Context::from_device(&device.handle).with_context(unusable)?;
+        // Its successor needs OpenCL 2.0.
+        #[allow(deprecated)]
+        let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
+            .with_context(unusable)?;
+        Ok(Self { name: device.name.clone(), programs: RefCell::default(), queue, context })
+    }
+
+    fn compile(&self, kernel: &Kernel) -> Result<opencl3::kernel::Kernel> {
+        let mut programs = self.programs.borrow_mut();
+        let program = match programs.entry(kernel.name) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(
+                Program::create_and_build_from_source(&self.context, kernel.source, "")
+                    .map_err(|log| anyhow!("cannot compile {}: {log}", kernel.name))?,
+            ),
+        };
+        Ok(opencl3::kernel::Kernel::create(program, kernel.name)?)
+    }
+
+    fn upload(&self, words: &[u32]) -> opencl3::Result<Buffer<u32>> {
+        // SAFETY: no host pointer is given, and the write blocks while `words` is borrowed.
+        unsafe {
+            let mut buffer =
+                Buffer::create(&self.context, CL_MEM_READ_WRITE, words.len(), null_mut())?;
+            self.queue.enqueue_write_buffer(&mut buffer, CL_BLOCKING, 0, words, &[])?;
+            Ok(buffer)
+        }
+    }
+}
+
+impl Device for OpenCl {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn load<'a>(&'a self, kernel: &Kernel, workload: &Workload) -> Result<Box<dyn Loaded + 'a>> {
+        let function = self.compile(kernel)?;
+        let mut buffers = HashMap::new();
+        for (at, argument) in workload.arguments.iter().enumerate() {
+            match argument {
+                // SAFETY: the kernel's parameter at this place is a 32-bit scalar.
+                Argument::Scalar(word) => unsafe { function.set_arg(at as u32, word)? },
+                Argument::Buffer(words) => {
+                    let buffer = self.upload(words).with_context(|| {
+                        format!("no room for a buffer of {}; lower the scale", kernel.name)
+                    })?;
+                    // SAFETY: the parameter is a global pointer, and `Launch` keeps the buffer.
+                    unsafe { function.set_arg(at as u32, &buffer.get())? };
+                    buffers.insert(at, buffer);
+                }
+            }
+        }
+        let (items, group) = (workload.items, workload.group);
+        Ok(Box::new(Launch { queue: &self.queue, function, buffers, items, group }))
+    }
+}
+
+struct Launch<'a> {
+    queue: &'a CommandQueue,
+    function: opencl3::kernel::Kernel,
+    buffers: HashMap<usize, Buffer<u32>>,
+    items: usize,
+    group: usize,
+}
+
+impl Loaded for Launch<'_> {
+    fn launch(&mut self) -> Result<Duration> {
+        let function = self.function.get();
+        // SAFETY: every argument is set, and both sizes have the one dimension that is stated.
+        let event = unsafe {
+            self.queue.enqueue_nd_range_kernel(
+                function,
+                1,
+                null(),
+                &self.items,
+                &self.group,
+                &[],
+            )?
+        };
+        event.wait()?;
+        let (start, end) = (event.profiling_command_start()?, event.profiling_command_end()?);
+        Ok(Duration::from_nanos(end.saturating_sub(start)))
+    }
+
+    fn read(&mut self, argument: usize, words: &mut [u32]) -> Result<()> {
+        let buffer = self.buffers.get(&argument).context("the argument is not a buffer")?;
+        // SAFETY: the read blocks while `words` is borrowed, and OpenCL checks its length.
+        unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, words, &[])? };
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! CUDA source to PTX: with NVRTC where it is installed, and otherwise with clang.
+
+use anyhow::{Context, Result, bail, ensure};
+use libloading::Library;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::io::ErrorKind;
+use std::process::Command;
+use std::ptr::{null, null_mut};
+
+const NVRTC_NAMES: [&str; 5] =
+    ["libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so.10.2"];
+const CLANG_NAMES: [&str; 5] = ["clang-22", "clang-21", "clang-20", "clang-19", "clang"];
+
+/// `capability` is the device's compute capability: 72 for 7.2.
+pub fn compile_to_ptx(source: &str, capability: u32) -> Result<String> {
+    // SAFETY: loading NVIDIA's compiler runs only its own initialisers.
+    match NVRTC_NAMES.iter().find_map(|name| unsafe { Library::new(name) }.ok()) {
+        Some(library) => {
+            // Kept loaded: it is large, and needed again for the next kernel.
+            with_nvrtc(Box::leak(Box::new(library)), source, capability)
+        }
+        None => with_clang(source),
+    }
+}
+
+fn with_nvrtc(library: &Library, source: &str, capability: u32) -> Result<String> {
+    type Program = *mut c_void;
+    type Texts = *const *const c_char;
+    type Create = unsafe extern "C" fn(
+        *mut Program,
+        *const c_char,
+        *const c_char,
+        c_int,
+        Texts,
+        Texts,
+    ) -> c_int;
+    type Compile = unsafe extern "C" fn(Program, c_int, Texts) -> c_int;
+    type Size = unsafe extern "C" fn(Program, *mut usize) -> c_int;
+    type Text = unsafe extern "C" fn(Program, *mut u8) -> c_int;
+    type Destroy = unsafe extern "C" fn(*mut Program) -> c_int;
+
+    let source = CString::new(source)?;
+    let option = CString::new(format!("--gpu-architecture=compute_{capability}"))?;
+    let mut program = null_mut();
+    // SAFETY: the types are those of nvrtc.h, each text outlives its call, and each buffer has
+    // the size that NVRTC asked for.
+    unsafe {
+        let create = library.get::<Create>(b"nvrtcCreateProgram")?;
+        let status =
+            create(&mut program, source.as_ptr(), c"kernel.cu".as_ptr(), 0, null(), null());
+        ensure!(status == 0, "nvrtcCreateProgram failed with status {status}");
+        let status = library.get::<Compile>(b"nvrtcCompileProgram")?(program, 1, &option.as_ptr());
+        let getter = if status == 0 { "nvrtcGetPTX" } else { "nvrtcGetProgramLog" };
+        let mut size = 0;
+        library.get::<Size>(format!("{getter}Size").as_bytes())?(program, &mut size);
+        let mut bytes = vec![0; size + 1];
+        library.get::<Text>(getter.as_bytes())?(program, bytes.as_mut_ptr());
+        library.get::<Destroy>(b"nvrtcDestroyProgram")?(&mut program);
+        let text = CStr::from_bytes_until_nul(&bytes)?.to_string_lossy().into_owned();
+        ensure!(status == 0, "NVRTC failed with status {status}:\n{text}");
+        Ok(text)
+    }
+}
+
+fn with_clang(source: &str) -> Result<String> {
+    let file = tempfile::Builder::new().suffix(".cu").tempfile()?;
+    std::fs::write(&file, source)?;
+    for clang in CLANG_NAMES {
+        // The driver compiles PTX for an old architecture to any newer one.
+        let output = Command::new(clang)
+            .args(["--cuda-device-only", "--cuda-gpu-arch=sm_52", "-nocudainc", "-nocudalib"])
+            .args(["-O3", "-S", "-o", "-"])
+            .arg(file.path())
+            .output();
+        if output.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            continue;
+        }
+        let output = output.with_context(|| format!("cannot run {clang}"))?;
+        let messages = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "{clang} failed:\n{messages}");
+        return Ok(String::from_utf8(output.stdout)?);
+    }
+    bail!("no CUDA compiler: put the toolkit's libnvrtc on LD_LIBRARY_PATH, or install clang")
+}

@@ -1,0 +1,36 @@
+//! Measures and predicts how much a kernel slows down while CPU cores use the same memory.
+//!
+//! The method is that of Masola et al., "Machine Learning Techniques for Understanding and
+//! Predicting Memory Interference in CPU-GPU Embedded Systems".
+
+pub mod conformal;
+pub mod cores;
+pub mod dataset;
+pub mod device;
+pub mod evaluate;
+pub mod learn;
+pub mod measure;
+pub mod model;
+pub mod plot;
+pub mod predict;
+pub mod profile;
+pub mod rank;
+mod scaling;
+mod statistics;
+pub mod stress;
+pub mod suite;
+pub mod train;
+
+/// Seeded, and the same on every platform.
+pub type Random = rand::rngs::Xoshiro256PlusPlus;
+
+pub fn random(seed: u64) -> Random {
+    rand::SeedableRng::seed_from_u64(seed)
+}
+
+/// CSV text. Callers guard the cells that hold a user's text.
+pub fn to_csv(rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}

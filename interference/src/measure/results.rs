@@ -1,0 +1,183 @@
+//! The table of measurements, which is also the record of what is left to do.
+
+use super::{Class, Features, Plan, Timing};
+use anyhow::{Result, bail};
+use devmap_files::{Table, csv_text, write_atomic};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+const FORMAT: u64 = 1;
+
+/// The columns that come before the features. They say what was measured and how it went, so
+/// a model that read them would be reading the answer.
+pub const OUTCOME_COLUMNS: [&str; 15] = [
+    "kernel",
+    "variant",
+    "interferers",
+    "slowdown",
+    "time_ns",
+    "spread",
+    "repeats",
+    "interferer_bandwidth",
+    "class",
+    "demand_pct",
+    "peak_bandwidth",
+    "device",
+    "pattern",
+    "buffer_bytes",
+    "format",
+];
+
+/// One kernel at every level.
+#[derive(Debug, Clone)]
+pub struct Measurement {
+    pub kernel: String,
+    pub variant: String,
+    pub timings: Vec<Timing>,
+    /// The bytes that a launch reads and writes, where that is known.
+    pub bytes: Option<f64>,
+    pub peak_bandwidth: Option<f64>,
+    pub features: Features,
+}
+
+impl Measurement {
+    pub fn slowdown(&self, level: usize) -> f64 {
+        self.timings[level].median_ns / self.timings[0].median_ns
+    }
+
+    /// Bytes per second, alone.
+    pub fn bandwidth(&self) -> Option<f64> {
+        Some(self.bytes? * 1e9 / self.timings[0].median_ns)
+    }
+
+    pub fn demand_percent(&self) -> Option<f64> {
+        Some(100.0 * self.bandwidth()? / self.peak_bandwidth?)
+    }
+}
+
+type Row = HashMap<String, String>;
+
+pub struct Results {
+    path: PathBuf,
+    columns: Vec<String>,
+    rows: Vec<Row>,
+    plan: Plan,
+    /// The cells that every row shares.
+    setting: [(&'static str, String); 4],
+}
+
+impl Results {
+    /// Starts a table, or continues one that was measured in the same setting.
+    pub fn open(path: &Path, plan: &Plan, device: &str) -> Result<Self> {
+        let setting = [
+            ("device", device.to_owned()),
+            ("pattern", plan.load.pattern.name().to_owned()),
+            ("buffer_bytes", plan.load.bytes.to_string()),
+            ("format", FORMAT.to_string()),
+        ];
+        let columns = OUTCOME_COLUMNS.map(String::from).into();
+        let mut results =
+            Self { path: path.into(), columns, rows: Vec::new(), plan: plan.clone(), setting };
+        if path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+            results.load()?;
+        }
+        Ok(results)
+    }
+
+    fn load(&mut self) -> Result<()> {
+        let table = Table::read(&self.path, &OUTCOME_COLUMNS)?;
+        let format = table.column("format")?;
+        if let Some(newer) = table.records().find(|x| x.count(format).is_ok_and(|x| x > FORMAT)) {
+            bail!(newer.error("the format is newer than this devmap writes; upgrade devmap"));
+        }
+        let own: Vec<_> =
+            OUTCOME_COLUMNS.iter().map(|x| table.column(x)).collect::<Result<_, _>>()?;
+        let others = table.columns().filter(|(column, _)| !own.contains(column));
+        self.columns.extend(others.map(|(_, name)| name.to_owned()));
+        let columns: Vec<_> =
+            self.columns.iter().map(|x| table.column(x)).collect::<Result<_, _>>()?;
+        for record in table.records() {
+            // A spreadsheet may have saved the numbers with decimal commas.
+            let cell = |column| match record.number(column) {
+                Ok(number) if !own[..2].contains(&column) => number.to_string(),
+                _ => record.text(column).to_owned(),
+            };
+            let row: Row =
+                self.columns.iter().cloned().zip(columns.iter().map(|&x| cell(x))).collect();
+            for (column, now) in &self.setting {
+                let before = &row[*column];
+                if before != now {
+                    bail!(record.error(format!(
+                        "measured with {column} '{before}', not '{now}'; write to another file"
+                    )));
+                }
+            }
+            self.rows.push(row);
+        }
+        Ok(())
+    }
+
+    /// Whether the table has this kernel at every level of the plan.
+    pub fn has(&self, kernel: &str, variant: &str) -> bool {
+        let rows = self.rows.iter().filter(|x| x["kernel"] == kernel && x["variant"] == variant);
+        let levels: Vec<usize> = rows.filter_map(|row| row["interferers"].parse().ok()).collect();
+        (0..self.plan.cores.len()).all(|level| levels.contains(&level))
+    }
+
+    /// The peak that earlier rows were classed by.
+    pub fn peak_bandwidth(&self) -> Option<f64> {
+        self.rows.iter().find_map(|row| row["peak_bandwidth"].parse().ok())
+    }
+
+    /// Adds the rows that the table lacks, and saves it whole.
+    pub fn add(&mut self, measurement: &Measurement) -> Result<()> {
+        let Measurement { kernel, variant, .. } = measurement;
+        for level in 0..measurement.timings.len() {
+            let key =
+                [("kernel", kernel), ("variant", variant), ("interferers", &level.to_string())];
+            if self.rows.iter().any(|row| key.iter().all(|(column, x)| row[*column] == **x)) {
+                continue;
+            }
+            let cells = self.cells(measurement, level);
+            for (name, _) in &cells {
+                if !self.columns.contains(name) {
+                    self.columns.push(name.clone());
+                }
+            }
+            self.rows.push(cells.into_iter().collect());
+        }
+        let guarded = |text: &str| match text.parse::<f64>() {
+            Ok(_) => text.to_owned(),
+            Err(_) => csv_text(text).into_owned(),
+        };
+        let line = |row: &Row| {
+            self.columns.iter().map(|name| guarded(row.get(name).map_or("", |x| x))).collect()
+        };
+        let lines = [self.columns.clone()].into_iter().chain(self.rows.iter().map(line));
+        Ok(write_atomic(&self.path, crate::to_csv(lines)?.as_bytes())?)
+    }
+
+    fn cells(&self, measurement: &Measurement, level: usize) -> Vec<(String, String)> {
+        let (timing, demand) = (measurement.timings[level], measurement.demand_percent());
+        let whole = |value: f64| format!("{value:.0}");
+        let outcome = [
+            ("kernel", Some(measurement.kernel.clone())),
+            ("variant", Some(measurement.variant.clone())),
+            ("interferers", Some(level.to_string())),
+            ("slowdown", Some(format!("{:.4}", measurement.slowdown(level)))),
+            ("time_ns", Some(whole(timing.median_ns))),
+            ("spread", Some(format!("{:.4}", timing.spread))),
+            ("repeats", Some(self.plan.repeats.to_string())),
+            ("interferer_bandwidth", Some(whole(timing.interferer_bandwidth))),
+            ("class", demand.map(|percent| Class::of(percent).name().to_owned())),
+            ("demand_pct", demand.map(|percent| format!("{percent:.2}"))),
+            ("peak_bandwidth", measurement.peak_bandwidth.map(whole)),
+            ("baseline_ns", Some(whole(measurement.timings[0].median_ns))),
+        ];
+        let outcome = outcome.into_iter().map(|(name, cell)| (name, cell.unwrap_or_default()));
+        let bandwidth = measurement.bandwidth().map(|rate| ("bandwidth", whole(rate)));
+        let own = outcome.chain(self.setting.clone()).chain(bandwidth);
+        let features = measurement.features.iter().map(|(name, x)| (name.clone(), x.to_string()));
+        own.map(|(name, cell)| (name.to_owned(), cell)).chain(features).collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! A trained model: its file, and its answers.
+
+use crate::conformal::Calibration;
+use crate::dataset::{MAX_FEATURES, MAX_LEVEL};
+use crate::learn::{Regressor, forest::Forest, network::Network, require, svr::Svr};
+use crate::scaling::Scaling;
+use crate::train::Recipe;
+use devmap_files::{Error, Result, parse_versioned, read_text, write_atomic};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+pub const FORMAT: u32 = 1;
+pub(crate) const MAX_LEVELS: usize = 64;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Model {
+    pub(crate) format: u32,
+    pub recipe: Recipe,
+    pub seed: u64,
+    /// The coverage that `predict` gives a bound for unless it is told another.
+    pub coverage: Option<f64>,
+    /// The rising levels above 0 at which the regressors are asked.
+    pub levels: Vec<f64>,
+    pub(crate) scaling: Scaling,
+    pub calibration: Calibration,
+    pub svr: Svr,
+    pub forest: Forest,
+    pub network: Network,
+}
+
+impl Model {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(path, &read_text(path)?)
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let model: Self = parse_versioned(path, text, FORMAT)?;
+        let damaged = |cause| Error::in_file(path, format!("the model is damaged: {cause}"));
+        model.validate().map_err(damaged)?;
+        Ok(model)
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let json = serde_json::to_string(self).map_err(|cause| Error::in_file(path, cause))?;
+        write_atomic(path, (json + "\n").as_bytes())
+    }
+
+    fn validate(&self) -> std::result::Result<(), String> {
+        let features = self.scaling.features.len();
+        require((1..=MAX_FEATURES).contains(&features), "too few or too many features")?;
+        require(self.scaling.is_sound(), "scaling: a number is out of range")?;
+        let rising = self.levels.windows(2).all(|pair| pair[0] < pair[1]);
+        let in_range = self.levels.iter().all(|&level| level > 0.0 && level <= MAX_LEVEL);
+        let counted = (1..=MAX_LEVELS).contains(&self.levels.len());
+        require(rising && in_range && counted, "levels: they must be above 0 and rise")?;
+        require(self.coverage.is_none_or(|x| x > 0.0 && x < 1.0), "coverage: not a share")?;
+        let ratios = &self.calibration.0;
+        let sound = |x: &Vec<f64>| !x.is_empty() && x.iter().all(|x| (0.0..=1e12).contains(x));
+        require(!ratios.is_empty() && ratios.iter().all(sound), "calibration: a ratio is amiss")?;
+        self.svr.validate(features + 1).map_err(|cause| format!("svr: {cause}"))?;
+        self.forest.validate(features + 1).map_err(|cause| format!("forest: {cause}"))?;
+        self.network.validate(features + 1).map_err(|cause| format!("network: {cause}"))
+    }
+
+    /// The features that the answers take, in order.
+    pub fn features(&self) -> Vec<&str> {
+        self.scaling.features.iter().map(|feature| feature.name.as_str()).collect()
+    }
+
+    pub fn level_name(&self) -> &str {
+        &self.scaling.level.name
+    }
+
+    /// The answers of the SVR, the forest and the network.
+    pub fn each(&self, features: &[f64], level: f64) -> [f64; 3] {
+        if level == 0.0 {
+            return [1.0; 3];
+        }
+        let input = self.scaling.input(features, level);
+        let input = input.view();
+        [self.svr.predict(input), self.forest.predict(input), self.network.predict(input)]
+            .map(|output| self.scaling.slowdown(output))
+    }
+
+    /// The most pessimistic answer: 1 at level 0, and never falling as the level rises.
+    ///
+    /// It is the worst answer of any regressor at any of the model's levels so far, with straight
+    /// lines between them. Past the last, the added time grows in proportion to the level.
+    pub fn slowdown(&self, features: &[f64], level: f64) -> f64 {
+        let (mut previous, mut worst) = (0.0, 1.0);
+        for &next in &self.levels {
+            let next_worst = self.each(features, next).into_iter().fold(worst, f64::max);
+            if level <= next {
+                let share = (level - previous) / (next - previous);
+                return (worst + (next_worst - worst) * share).min(next_worst);
+            }
+            (previous, worst) = (next, next_worst);
+        }
+        (1.0 + (worst - 1.0) * level / previous).clamp(worst, 1e12)
+    }
+
+    /// The bound on a `slowdown` from this model, given a [`Calibration::factor`].
+    pub fn upper_bound(slowdown: f64, level: f64, factor: f64) -> f64 {
+        if level == 0.0 { 1.0 } else { slowdown * factor }
+    }
+
+    /// The inputs that lie outside the range that the model was trained on.
+    pub fn out_of_range(&self, features: &[f64], level: f64) -> Vec<&str> {
+        let all = self.scaling.features.iter().zip(features);
+        let outside = all.filter(|(input, value)| !(input.min..=input.max).contains(value));
+        let too_high = (level > self.scaling.level.max).then_some(self.level_name());
+        too_high.into_iter().chain(outside.map(|(input, _)| input.name.as_str())).collect()
+    }
+}

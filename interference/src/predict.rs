@@ -1,0 +1,117 @@
+//! Predictions for the kernels of a table or a profile.
+
+use crate::dataset::read_level;
+use crate::model::Model;
+use crate::profile::{DecimalMark, Profile, derive};
+use devmap_files::{Error, Record, Result, Table};
+use serde::Serialize;
+use std::collections::HashSet;
+use std::path::Path;
+
+/// A kernel to predict for.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    pub kernel: String,
+    pub variant: String,
+    pub features: Vec<f64>,
+    /// The level that its row names.
+    pub level: Option<f64>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Prediction<'a> {
+    pub kernel: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub variant: &'a str,
+    pub level: f64,
+    pub slowdown: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upper_bound: Option<f64>,
+    pub svr: f64,
+    pub forest: f64,
+    pub network: f64,
+    pub out_of_range: Vec<&'a str>,
+}
+
+pub fn read_table(model: &Model, path: &Path, kernel: &str) -> Result<Vec<Subject>> {
+    let names = model.features();
+    let table = Table::read(path, &[kernel, names[0]])?;
+    let (kernel, variant) = (table.column(kernel)?, table.optional("variant")?);
+    let level = table.optional(model.level_name())?;
+    let absent = |name: &&str| matches!(table.optional(name), Ok(None));
+    let missing: Vec<&str> = names.iter().copied().filter(absent).collect();
+    if !missing.is_empty() {
+        let cause = format!("the model needs the columns {}", missing.join(", "));
+        return Err(Error::in_file(path, cause));
+    }
+    if table.records().len() == 0 {
+        return Err(Error::in_file(path, "the table has no rows"));
+    }
+    let features: Vec<_> = names.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
+    let subject = |record: Record| {
+        Ok(Subject {
+            kernel: record.required(kernel)?.to_owned(),
+            variant: record.filled(variant).unwrap_or_default().to_owned(),
+            features: features.iter().map(|&x| record.number(x)).collect::<Result<_>>()?,
+            level: level.map(|column| read_level(&record, column)).transpose()?,
+        })
+    };
+    table.records().map(subject).collect()
+}
+
+pub fn read_profile(model: &Model, path: &Path, mark: Option<DecimalMark>) -> Result<Vec<Subject>> {
+    let names = model.features();
+    let subject = |launch| {
+        let features = derive(launch, &names).complete(launch);
+        let features = features.map_err(|cause| Error::in_file(path, cause))?;
+        let features = features.into_iter().map(|(_, value)| value).collect();
+        Ok(Subject {
+            kernel: launch.function().into(),
+            variant: String::new(),
+            features,
+            level: None,
+        })
+    };
+    Profile::read(path, mark)?.launches.iter().map(subject).collect()
+}
+
+/// At `levels`; without any, at each row's own level; and where no row has interference, at
+/// each of the model's levels.
+pub fn predict<'a>(
+    model: &'a Model,
+    subjects: &'a [Subject],
+    levels: &[f64],
+    coverage: Option<f64>,
+) -> Vec<Prediction<'a>> {
+    let factor = coverage.map(|coverage| model.calibration.factor(coverage));
+    let rows_have_levels = subjects.iter().any(|x| x.level.is_some_and(|level| level > 0.0));
+    let mut seen = HashSet::new();
+    let mut predictions = Vec::new();
+    for Subject { kernel, variant, features, level } in subjects {
+        let identity = (kernel, variant, Vec::from_iter(features.iter().map(|x| x.to_bits())));
+        let levels = match levels {
+            [] if rows_have_levels => level.as_slice(),
+            _ if !seen.insert(identity) => continue,
+            [] => &model.levels,
+            levels => levels,
+        };
+        predictions.extend(levels.iter().map(|&level| {
+            let slowdown = model.slowdown(features, level);
+            let upper_bound = factor.map(|factor| Model::upper_bound(slowdown, level, factor));
+            let [svr, forest, network] = model.each(features, level);
+            let out_of_range = model.out_of_range(features, level);
+            Prediction {
+                kernel,
+                variant,
+                level,
+                slowdown,
+                upper_bound,
+                svr,
+                forest,
+                network,
+                out_of_range,
+            }
+        }));
+    }
+    predictions
+}

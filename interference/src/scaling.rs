@@ -1,0 +1,106 @@
+//! From a table's numbers to the regressors' inputs and targets, and back.
+
+use crate::dataset::{Dataset, Row};
+use crate::learn::{Sample, is_moderate};
+use crate::statistics::{deviation, mean, range};
+use ndarray::{Array1, Array2};
+use serde::{Deserialize, Serialize};
+
+const LEAST_DEVIATION: f64 = 1e-9;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Standard {
+    mean: f64,
+    deviation: f64,
+}
+
+impl Standard {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        let values = Vec::from_iter(values);
+        let deviation = Some(deviation(&values)).filter(|&spread| spread >= LEAST_DEVIATION);
+        Self { mean: mean(values), deviation: deviation.unwrap_or(1.0) }
+    }
+
+    pub fn apply(self, value: f64) -> f64 {
+        (value - self.mean) / self.deviation
+    }
+
+    fn is_sound(self) -> bool {
+        is_moderate(&self.mean) && is_moderate(&self.deviation) && self.deviation >= LEAST_DEVIATION
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    /// The range seen in training.
+    pub min: f64,
+    pub max: f64,
+    standard: Standard,
+}
+
+impl Input {
+    fn of(name: &str, values: Vec<f64>, transform: fn(f64) -> f64) -> Self {
+        let (min, max) = range(values.iter().copied());
+        let standard = Standard::of(values.into_iter().map(transform));
+        Self { name: name.to_owned(), min, max, standard }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Scaling {
+    pub features: Vec<Input>,
+    pub level: Input,
+    log_slowdown: Standard,
+}
+
+/// Counts and rates span many orders of magnitude.
+pub fn compress(value: f64) -> f64 {
+    value.abs().ln_1p().copysign(value)
+}
+
+impl Scaling {
+    pub fn of(data: &Dataset) -> Self {
+        let column = |value: &dyn Fn(&Row) -> f64| data.rows.iter().map(value).collect();
+        let feature = |(at, name): (usize, &String)| {
+            Input::of(name, column(&|row| row.features[at]), compress)
+        };
+        Self {
+            features: data.features.iter().enumerate().map(feature).collect(),
+            level: Input::of(&data.level, column(&|row| row.level), |level| level),
+            log_slowdown: Standard::of(data.rows.iter().map(|row| row.slowdown.ln())),
+        }
+    }
+
+    /// The features, then the level. Each is held within its training range, outside which a
+    /// network's answer runs wild.
+    pub fn input(&self, features: &[f64], level: f64) -> Array1<f64> {
+        let scaled = self.features.iter().zip(features).map(|(input, value)| {
+            input.standard.apply(compress(value.clamp(input.min, input.max)))
+        });
+        // Among dozens of features, the level would count for little in a distance.
+        let emphasis = (features.len() as f64 / 4.0).sqrt().max(1.0);
+        let level = self.level.standard.apply(level.clamp(self.level.min, self.level.max));
+        scaled.chain([emphasis * level]).collect()
+    }
+
+    pub fn sample(&self, rows: &[Row]) -> Sample {
+        let mut inputs = Array2::zeros((rows.len(), self.features.len() + 1));
+        for (mut input, row) in inputs.rows_mut().into_iter().zip(rows) {
+            input.assign(&self.input(&row.features, row.level));
+        }
+        let targets = rows.iter().map(|row| self.log_slowdown.apply(row.slowdown.ln())).collect();
+        Sample { inputs, targets }
+    }
+
+    pub fn slowdown(&self, output: f64) -> f64 {
+        (self.log_slowdown.mean + self.log_slowdown.deviation * output).clamp(-20.0, 20.0).exp()
+    }
+
+    pub fn is_sound(&self) -> bool {
+        let mut inputs = self.features.iter().chain([&self.level]);
+        inputs.all(|input| input.min <= input.max && input.standard.is_sound())
+            && [self.level.min, self.level.max].iter().all(is_moderate)
+            && self.log_slowdown.is_sound()
+    }
+}

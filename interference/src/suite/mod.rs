@@ -1,0 +1,131 @@
+//! The bundled kernels: the paper's 14, and PARKERNEL.
+//!
+//! Each is one OpenCL C file with one kernel, which a short header also turns into CUDA.
+//!
+//! ```no_run
+//! use devmap_interference::{device::OpenCl, suite};
+//!
+//! let device = OpenCl::select("0")?;
+//! for kernel in suite::KERNELS {
+//!     let time = kernel.run(&device, 0.25)?;
+//!     println!("{}: {} lines, {time:?}", kernel.name, kernel.source.lines().count());
+//! }
+//! # anyhow::Ok(())
+//! ```
+
+mod algebra;
+mod images;
+mod searches;
+mod simulations;
+mod streams;
+mod workload;
+
+pub use workload::{Argument, Workload};
+
+use crate::device::Device;
+use anyhow::{Context, Result, ensure};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// Data sizes, relative to the paper's. The largest keeps every index within 32 bits.
+pub const SCALES: RangeInclusive<f64> = 1e-5..=8.0;
+
+pub const P0_GRID: [u32; 18] =
+    [1, 10, 20, 30, 40, 50, 75, 100, 125, 150, 175, 200, 250, 300, 350, 400, 500, 1000];
+pub const P1_GRID: [u32; 10] = [1, 3, 7, 9, 10, 12, 14, 17, 23, 30];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Kernel {
+    /// The name of the kernel function, too.
+    pub name: &'static str,
+    /// The whole OpenCL C source. It is the same at every size, and needs no build options.
+    pub source: &'static str,
+    build: Build,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Build {
+    Plain(fn(f64) -> Workload),
+    Parameters(u32, u32),
+}
+
+macro_rules! kernels {
+    ($($module:ident::$name:ident),*) => {[$(Kernel {
+        name: stringify!($name),
+        source: include_str!(concat!("../../kernels/", stringify!($name), ".cl")),
+        build: Build::Plain($module::$name),
+    }),*]};
+}
+
+/// The paper's Table I, in its order.
+pub const KERNELS: [Kernel; 14] = kernels![
+    streams::vadd,
+    streams::saxpy,
+    streams::copy,
+    images::raytrace,
+    images::dxtc,
+    images::conv,
+    algebra::mvt,
+    searches::pf,
+    algebra::doitgen,
+    simulations::hotspot,
+    simulations::nbody,
+    images::histo,
+    algebra::atax,
+    searches::bfs
+];
+
+impl Kernel {
+    /// One of [`KERNELS`], in any letter case.
+    pub fn named(name: &str) -> Result<Self> {
+        KERNELS.into_iter().find(|kernel| kernel.name.eq_ignore_ascii_case(name)).with_context(
+            || {
+                let names = KERNELS.map(|kernel| kernel.name).join(", ");
+                format!("no kernel '{name}' in the suite, which has {names}")
+            },
+        )
+    }
+
+    pub fn parkernel(p0: u32, p1: u32) -> Result<Self> {
+        ensure!(
+            (1..=10_000).contains(&p0) && (1..=10_000).contains(&p1),
+            "PARKERNEL's p0 and p1 must be between 1 and 10000, not {p0} and {p1}"
+        );
+        let source = include_str!("../../kernels/parkernel.cl");
+        Ok(Self { name: "parkernel", source, build: Build::Parameters(p0, p1) })
+    }
+
+    /// PARKERNEL's p0 and p1.
+    pub fn parameters(&self) -> Option<(u32, u32)> {
+        match self.build {
+            Build::Plain(_) => None,
+            Build::Parameters(p0, p1) => Some((p0, p1)),
+        }
+    }
+
+    pub fn cuda_source(&self) -> String {
+        [include_str!("../../kernels/opencl_in_cuda.cuh"), self.source].concat()
+    }
+
+    /// The inputs and expected results. Data and work grow about in proportion to `scale`.
+    pub fn workload(&self, scale: f64) -> Result<Workload> {
+        check_scale(scale)?;
+        Ok(match self.build {
+            Build::Plain(build) => build(scale),
+            Build::Parameters(p0, p1) => algebra::parkernel(scale, p0, p1),
+        })
+    }
+
+    /// Writes the inputs, launches once, reads the results and checks them.
+    /// Returns the kernel's own time.
+    pub fn run(&self, device: &dyn Device, scale: f64) -> Result<Duration> {
+        let workload = self.workload(scale)?;
+        device.load(self, &workload)?.launch_checked(self, &workload)
+    }
+}
+
+pub fn check_scale(scale: f64) -> Result<()> {
+    let (least, most) = SCALES.into_inner();
+    ensure!(SCALES.contains(&scale), "the scale must be between {least} and {most}, not {scale}");
+    Ok(())
+}

@@ -1,0 +1,39 @@
+use super::flags::{TableFlags, TrainFlags};
+use super::{note, warn};
+use anyhow::{Context, Result};
+use clap::Args;
+use devmap_interference::dataset::Dataset;
+use devmap_interference::train::{Options, train};
+use std::path::{Path, PathBuf};
+
+/// Train the SVR, the forest and the network on a table, and write a model
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  devmap interference train suite.csv -o board.json --coverage 0.9
+  devmap interference train suite.csv -o board.json --recipe paper --features table3
+  devmap interference train runs.csv -o model.json --kernel name --level load --slowdown busy/idle")]
+pub struct Arguments {
+    /// The model to write
+    #[arg(short, long, value_name = "MODEL.json")]
+    output: PathBuf,
+    #[command(flatten)]
+    table: TableFlags,
+    #[command(flatten)]
+    training: TrainFlags,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let data = arguments.table.read()?;
+    write_model(&arguments.table, &data, &arguments.training.options(), &arguments.output)
+}
+
+pub fn write_model(table: &TableFlags, data: &Dataset, options: &Options, to: &Path) -> Result<()> {
+    let model = train(data, options).with_context(|| table.table.display().to_string())?;
+    model.write(to)?;
+    if let Some(shortfall) = options.coverage.and_then(|x| model.calibration.shortfall(x)) {
+        warn(shortfall);
+    }
+    note(format_args!("wrote {}; `devmap interference eval` tells how good it is", to.display()));
+    Ok(())
+}
