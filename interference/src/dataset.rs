@@ -4,6 +4,7 @@ use crate::measure::OUTCOME_COLUMNS;
 use crate::profile::{FeatureSet, SYSTEM_READ_RATE};
 use devmap_files::{Column, Error, Record, Result, Table};
 use rand::seq::SliceRandom;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -151,13 +152,16 @@ impl Dataset {
     pub fn kernel_folds(&self, count: usize, seed: u64) -> Vec<(Self, Self)> {
         let mut kernels = Vec::from_iter(self.kernels());
         kernels.shuffle(&mut crate::random(seed));
-        // Largest first, each into the emptiest fold.
-        kernels.sort_by_key(|&(_, rows)| std::cmp::Reverse(rows));
-        let mut sizes = vec![0; count.min(kernels.len())];
+        // Dealt out in rounds, largest first and to the emptiest fold. Those that can be trained
+        // on go first, so that every fold leaves enough of them.
+        let loaded = self.under_interference();
+        let loaded = loaded.kernels();
+        kernels.sort_by_key(|&(kernel, rows)| Reverse((loaded.contains_key(kernel), rows)));
+        let mut sizes = vec![(0, 0); count.min(kernels.len())];
         let mut fold_of = BTreeMap::new();
         for (kernel, rows) in kernels {
             let emptiest = (0..sizes.len()).min_by_key(|&fold| sizes[fold]).unwrap_or_default();
-            sizes[emptiest] += rows;
+            sizes[emptiest] = (sizes[emptiest].0 + 1, sizes[emptiest].1 + rows);
             fold_of.insert(kernel, emptiest);
         }
         (0..sizes.len()).map(|fold| self.partition(|_, x| fold_of[&*x.kernel] != fold)).collect()

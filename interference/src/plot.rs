@@ -15,6 +15,8 @@ type Measure = (&'static str, fn(&Score) -> f64);
 const FONT: &str = "sans-serif";
 const COLOURS: [RGBColor; 4] =
     [RGBColor(0, 114, 178), RGBColor(230, 159, 0), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
+/// None between the labelled ones. With 0, plotters loops for ever on an integer axis.
+const LIGHT_LINES: usize = 1;
 const MAX_PANELS: usize = 40;
 
 /// File names and their SVG. The PARKERNEL map is there only where the test rows have its grid.
@@ -85,7 +87,7 @@ fn curves(rows: &[Row]) -> Result<String> {
         _ => "Slowdown by level of interference".to_owned(),
     };
     let lines = kernels.len().min(MAX_PANELS).div_ceil(5);
-    let last_level = range(rows.iter().map(|row| row.level)).1;
+    let last_level = range(rows.iter().map(|row| row.level)).1.max(1e-6);
     let (low, high) = range(rows.iter().map(|row| row.slowdown));
     svg(&title, (1000, 40 + 170 * lines as u32), |area| {
         for (panel, (kernel, rows)) in area.split_evenly((lines, 5)).iter().zip(&kernels) {
@@ -95,7 +97,7 @@ fn curves(rows: &[Row]) -> Result<String> {
                 .y_label_area_size(32)
                 .caption(name, (FONT, 15))
                 .build_cartesian_2d(0.0..last_level * 1.05, low * 0.95..high * 1.05)?;
-            chart.configure_mesh().max_light_lines(0).x_labels(4).y_labels(5).draw()?;
+            chart.configure_mesh().max_light_lines(LIGHT_LINES).x_labels(4).y_labels(5).draw()?;
             let point = |level: f64| {
                 (level, mean(rows.iter().filter(|x| x.level == level).map(|x| x.slowdown)))
             };
@@ -120,7 +122,11 @@ fn histogram(title: &str, rows: &[Row]) -> Result<String> {
     svg(title, (640, 360), |area| {
         let mut chart = framed(area).build_cartesian_2d(low..edge(BINS), 0..tallest + 1)?;
         let mut mesh = chart.configure_mesh();
-        mesh.max_light_lines(0).disable_x_mesh().x_desc("slowdown").y_desc("rows").draw()?;
+        mesh.max_light_lines(LIGHT_LINES)
+            .disable_x_mesh()
+            .x_desc("slowdown")
+            .y_desc("rows")
+            .draw()?;
         chart.draw_series(counts.into_iter().enumerate().map(|(bin, count)| {
             let corners = [(edge(bin), 0), (edge(bin + 1) - width / 10.0, count)];
             Rectangle::new(corners, COLOURS[0].filled())
@@ -140,7 +146,10 @@ fn bars(title: &str, unit: &str, scores: &[Score], measures: &[Measure]) -> Resu
         let mut chart = framed(area).build_cartesian_2d(-0.5..names.len() as f64 - 0.5, heights)?;
         let label = |place: &f64| category(&names, *place);
         let mut mesh = chart.configure_mesh();
-        mesh.max_light_lines(0).disable_x_mesh().x_labels(names.len()).x_label_formatter(&label);
+        mesh.max_light_lines(LIGHT_LINES)
+            .disable_x_mesh()
+            .x_labels(names.len())
+            .x_label_formatter(&label);
         mesh.label_style((FONT, 15)).y_desc(unit).draw()?;
         for (place, ((name, measure), colour)) in measures.iter().zip(COLOURS).enumerate() {
             let left = |at: usize| at as f64 - 0.42 + width * place as f64;

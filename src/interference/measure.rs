@@ -258,9 +258,9 @@ fn report(prefix: &str, measurement: &Measurement) {
     if let Some(percent) = measurement.demand_percent() {
         line += &format!(", {} ({percent:.0}% of peak)", Class::of(percent).name());
     }
-    for level in 1..timings.len() {
+    for (level, timing) in timings.iter().enumerate().skip(1) {
         let label = if level == 1 { ", slowdown" } else { "" };
-        line += &format!("{label} {:.2}", measurement.slowdown(level));
+        line += &format!("{label} {:.2}", timing.slowdown);
     }
     note(line);
     let spread = timings.iter().map(|timing| timing.spread).fold(0.0, f64::max);

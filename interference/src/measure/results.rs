@@ -41,10 +41,6 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    pub fn slowdown(&self, level: usize) -> f64 {
-        self.timings[level].median_ns / self.timings[0].median_ns
-    }
-
     /// Bytes per second, alone.
     pub fn bandwidth(&self) -> Option<f64> {
         Some(self.bytes? * 1e9 / self.timings[0].median_ns)
@@ -99,7 +95,11 @@ impl Results {
         for record in table.records() {
             // A spreadsheet may have saved the numbers with decimal commas.
             let cell = |column| match record.number(column) {
-                Ok(number) if !own[..2].contains(&column) => number.to_string(),
+                Ok(number)
+                    if !own[..2].contains(&column) && record.text(column).parse() != Ok(number) =>
+                {
+                    number.to_string()
+                }
                 _ => record.text(column).to_owned(),
             };
             let row: Row =
@@ -164,7 +164,7 @@ impl Results {
             ("kernel", Some(measurement.kernel.clone())),
             ("variant", Some(measurement.variant.clone())),
             ("interferers", Some(level.to_string())),
-            ("slowdown", Some(format!("{:.4}", measurement.slowdown(level)))),
+            ("slowdown", Some(format!("{:.4}", timing.slowdown))),
             ("time_ns", Some(whole(timing.median_ns))),
             ("spread", Some(format!("{:.4}", timing.spread))),
             ("repeats", Some(self.plan.repeats.to_string())),

@@ -23,6 +23,8 @@ pub struct Plan {
 /// One kernel at one level.
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
+    /// The median, over the rounds, of the time over that round's time alone.
+    pub slowdown: f64,
     pub median_ns: f64,
     /// The interquartile range over the median.
     pub spread: f64,
@@ -81,15 +83,39 @@ impl Bench {
             }
         }
         let summarise = |(kernel, times): (String, Vec<Vec<f64>>)| {
-            let timings = times.iter().zip(&bandwidths).map(|(times, bandwidths)| {
-                ensure!(times.len() == bandwidths.len(), "'{kernel}' was not timed in every run");
-                let median_ns = median(times);
-                ensure!(median_ns >= 1.0, "'{kernel}' is too short to time; give it more work");
-                let spread = (quantile(times, 0.75) - quantile(times, 0.25)) / median_ns;
-                Ok(Timing { median_ns, spread, interferer_bandwidth: median(bandwidths) })
-            });
-            timings.collect::<Result<_>>().map(|timings| (kernel, timings))
+            let in_every_run = times.iter().all(|times| times.len() == self.plan.repeats as usize);
+            ensure!(in_every_run, "'{kernel}' was not timed in every run");
+            let long_enough = times.iter().flatten().all(|&time| time >= 1.0);
+            ensure!(long_enough, "'{kernel}' is too short to time; give it more work");
+            let timing = |level: usize| Timing::of(&times[level], &times[0], &bandwidths[level]);
+            Ok((kernel, (0..levels).map(timing).collect()))
         };
         samples.into_iter().map(summarise).collect()
+    }
+}
+
+impl Timing {
+    fn of(times: &[f64], alone: &[f64], bandwidths: &[f64]) -> Self {
+        let ratios = Vec::from_iter(times.iter().zip(alone).map(|(loaded, alone)| loaded / alone));
+        let median_ns = median(times);
+        Self {
+            slowdown: median(&ratios),
+            median_ns,
+            spread: (quantile(times, 0.75) - quantile(times, 0.25)) / median_ns,
+            interferer_bandwidth: median(bandwidths),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_of_clock_speed_is_not_taken_for_a_slowdown() {
+        // The machine halves its speed between the two runs of the third round.
+        let (alone, loaded) = ([10.0, 10.0, 10.0, 20.0, 20.0], [12.0, 12.0, 24.0, 24.0, 24.0]);
+        let timing = Timing::of(&loaded, &alone, &[5.0]);
+        assert_eq!((timing.slowdown, timing.median_ns, timing.spread), (1.2, 24.0, 0.5));
     }
 }

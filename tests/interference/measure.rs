@@ -1,0 +1,76 @@
+//! These need two cores, and an OpenCL device such as PoCL.
+
+use crate::{Folder, assert_has, wait_until};
+use std::process::Stdio;
+
+const QUICK: &str = "measure --max-interferers 1 --repeats 2 -o t.csv";
+
+#[test]
+fn a_killed_run_resumes_and_keeps_its_rows() {
+    let folder = Folder::new();
+    let words = format!(
+        "{QUICK} --kernels vadd --parkernel --p0 1,50 --p1 1,3 --scale 0.01 --peak-bandwidth 10GB"
+    );
+    let mut first = folder.command(&words).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| folder.path("t.csv").exists() || first.try_wait().unwrap().is_some());
+    first.kill().unwrap();
+    first.wait().unwrap();
+    let before = folder.read("t.csv");
+
+    folder.run(&words);
+    assert!(folder.read("t.csv").starts_with(&before));
+    let rows = folder.rows("t.csv");
+    assert_eq!((rows.len(), &*rows[9]["variant"]), (10, "p0=50 p1=3 scale=0.01"));
+    for row in rows {
+        let is_alone = row["interferers"] == "0";
+        assert_eq!(row["interferer_bandwidth"] == "0", is_alone, "{row:?}");
+        assert!(!is_alone || row["slowdown"] == "1.0000");
+        assert!(["memory", "hybrid", "compute"].contains(&&*row["class"]));
+    }
+    assert_has(&folder.run(&words).err, "0 of 5 kernels to measure");
+    assert_has(&folder.fail(&format!("{words} --pattern memcpy"), 1), "with pattern 'memset'");
+}
+
+#[test]
+fn a_program_is_pinned_and_its_own_times_are_used() {
+    let folder = Folder::with(&["tests/interference/fixtures/ncu"]);
+    let script = "grep Cpus_allowed_list /proc/self/status >>cores
+        echo devmap-time copy 1000 4000; echo devmap-time copy 9000; echo devmap-time copy 2000 >&2";
+    folder.write("app", script);
+    folder.run(&format!("{QUICK} --profile --ncu ./ncu --features table3 -- sh app"));
+    let row = &folder.rows("t.csv")[1];
+    let cells =
+        ["kernel", "interferers", "time_ns", "bandwidth", "lts__t_bytes.min"].map(|x| &row[x]);
+    assert_eq!(cells, ["copy", "1", "2000", "2000000000", "2"]);
+    let first = devmap_interference::cores::allowed().unwrap()[0];
+    assert!(folder.read("cores").lines().all(|line| line.ends_with(&format!("\t{first}"))));
+}
+
+#[test]
+fn a_table_of_format_1_is_continued_even_from_a_spreadsheet() {
+    let folder = Folder::with(&["tests/interference/fixtures/table-1.csv"]);
+    folder.write("t.csv", &folder.read("table-1.csv").replace(',', ";").replace('.', ","));
+    let words = format!("{QUICK} --name =sum --bytes 1MB -- true -x");
+    folder.run(&words);
+    assert_has(&folder.read("t.csv"), "\n'=sum,'-x,1,");
+    assert_has(&folder.run(&words).err, "the table has this run already");
+    let rows = folder.rows("t.csv");
+    assert_eq!((rows.len(), &*rows[1]["slowdown"]), (4, "1.5"));
+    assert_eq!(rows[3]["peak_bandwidth"], "2000000000");
+}
+
+#[test]
+fn failures_are_named_and_cost_no_file() {
+    let folder = Folder::new();
+    folder.write("app", "echo out of memory >&2; exit 3");
+    assert_has(&folder.fail(&format!("{QUICK} -- sh app"), 1), "(exit status: 3) out of memory");
+    let error = folder.fail(&format!("{QUICK} -- echo devmap-time k 2ms"), 1);
+    assert_has(&error, "not 'devmap-time KERNEL NANOSECONDS [BYTES]'");
+    assert_has(&folder.fail(&format!("{QUICK} --kernels vad"), 2), "no kernel 'vad'");
+    folder.fail(&format!("{QUICK} --suite -- true"), 2);
+    assert!(!folder.path("t.csv").exists());
+
+    folder.write("t.csv", "kernel,notes\nk,precious\n");
+    assert_has(&folder.fail(&format!("{QUICK} -- true"), 1), "t.csv");
+    assert_has(&folder.read("t.csv"), "precious");
+}
