@@ -142,7 +142,7 @@ fn bars(title: &str, unit: &str, scores: &[Score], measures: &[Measure]) -> Resu
     let names: Vec<&str> = scores.iter().map(|score| score.method).collect();
     let width = 0.84 / measures.len() as f64;
     svg(title, (900, 420), |area| {
-        let heights = if low < 0.0 { low - room } else { 0.0 }..high + 4.0 * room;
+        let heights = if low < 0.0 { low - room } else { 0.0 }..high + 6.0 * room;
         let mut chart = framed(area).build_cartesian_2d(-0.5..names.len() as f64 - 0.5, heights)?;
         let label = |place: &f64| category(&names, *place);
         let mut mesh = chart.configure_mesh();

@@ -2,11 +2,13 @@
 
 use crate::dataset::{Dataset, Row};
 use crate::learn::{Sample, is_moderate};
+use crate::rank::spearman;
 use crate::statistics::{deviation, mean, range};
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 const LEAST_DEVIATION: f64 = 1e-9;
+const LEAST_RELEVANCE: f64 = 0.01;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Standard {
@@ -70,6 +72,23 @@ impl Scaling {
             level: Input::of(&data.level, column(&|row| row.level), |level| level),
             log_slowdown: Standard::of(data.rows.iter().map(|row| row.slowdown.ln())),
         }
+    }
+
+    /// Also stretches each feature by its squared rank correlation with the slowdown. With few
+    /// kernels and many features, those that say nothing would otherwise swamp the distances.
+    pub fn weighted(data: &Dataset) -> Self {
+        let mut scaling = Self::of(data);
+        let slowdowns = Vec::from_iter(data.rows.iter().map(|row| row.slowdown));
+        let relevance = |at: usize| {
+            let values = Vec::from_iter(data.rows.iter().map(|row| row.features[at]));
+            spearman(&values, &slowdowns).powi(2).max(LEAST_RELEVANCE)
+        };
+        let weights = Vec::from_iter((0..data.features.len()).map(relevance));
+        let typical = mean(weights.iter().map(|weight| weight * weight)).sqrt();
+        for (Input { standard, .. }, weight) in scaling.features.iter_mut().zip(weights) {
+            standard.deviation = (standard.deviation * typical / weight).max(LEAST_DEVIATION);
+        }
+        scaling
     }
 
     /// The features, then the level. Each is held within its training range, outside which a

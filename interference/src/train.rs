@@ -26,6 +26,15 @@ pub enum Recipe {
     Paper,
 }
 
+impl Recipe {
+    fn scaling(self, data: &Dataset) -> Scaling {
+        match self {
+            Self::Unseen => Scaling::weighted(data),
+            Self::Paper => Scaling::of(data),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
     pub recipe: Recipe,
@@ -49,16 +58,16 @@ pub fn train(data: &Dataset, options: &Options) -> Result<Model> {
         ensure!(!kept.is_empty(), "the rankings chose only the level; raise --top");
         return train(&data.with_features(&kept), &Options { top: None, ..*options });
     }
-    let seed = options.seed;
+    let Options { recipe, seed, .. } = *options;
     let folds = loaded.kernel_folds(INNER_FOLDS, seed);
-    let (fitted, trials) = match options.recipe {
+    let (fitted, trials) = match recipe {
         Recipe::Unseen => {
-            (loaded.clone(), Vec::from_iter(folds.iter().map(|x| Trial::new(&x.0, &x.1))))
+            (loaded.clone(), Vec::from_iter(folds.iter().map(|x| Trial::new(recipe, &x.0, &x.1))))
         }
         Recipe::Paper => {
             let (fitted, held_out) = paper_split(data, seed);
             ensure!(!fitted.rows.is_empty(), "too few rows are left for the paper's 85/15 split");
-            let trial = Trial::new(&fitted, &held_out);
+            let trial = Trial::new(recipe, &fitted, &held_out);
             (fitted, vec![trial])
         }
     };
@@ -69,11 +78,11 @@ pub fn train(data: &Dataset, options: &Options) -> Result<Model> {
     let (svr, forest, network) = (svr?, forest?, network?);
     let levels = levels(&loaded);
     let fit = |data: &Dataset| {
-        let scaling = Scaling::of(data);
+        let scaling = recipe.scaling(data);
         let Sample { inputs, targets } = scaling.sample(&data.rows);
         Model {
             format: FORMAT,
-            recipe: options.recipe,
+            recipe,
             seed,
             coverage: options.coverage,
             levels: levels.clone(),
@@ -138,8 +147,8 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(training: &Dataset, held_out: &Dataset) -> Self {
-        let scaling = Scaling::of(training);
+    fn new(recipe: Recipe, training: &Dataset, held_out: &Dataset) -> Self {
+        let scaling = recipe.scaling(training);
         let (training, held_out) = (scaling.sample(&training.rows), scaling.sample(&held_out.rows));
         Self { scaling, training, held_out }
     }

@@ -9,6 +9,7 @@ mod stress;
 use serde_json::Value;
 use std::collections::HashMap;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -118,7 +119,8 @@ fn wait_until(mut condition: impl FnMut() -> bool) {
 fn public_data(test: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("DEVMAP_DATA").map(PathBuf::from);
     if folder.is_none() {
-        println!("skipped: {test} (DEVMAP_DATA is not set)");
+        // The harness would hide a `println!`.
+        writeln!(std::io::stderr(), "skipped: {test} (DEVMAP_DATA is not set)").unwrap();
     }
     folder
 }

@@ -29,6 +29,9 @@ const IDENTITY: [&str; 17] = [
     "correlation_id",
 ];
 
+/// A program's own output is unlikely to match a header of this many cells.
+const UNMISTAKABLE_CELLS: usize = 8;
+
 pub fn parse(path: &Path, text: &str) -> Result<Vec<RawLaunch>> {
     let mut launches = Vec::new();
     let mut table: Option<Table> = None;
@@ -57,7 +60,7 @@ struct Table {
 
 enum Layout {
     Long { columns: [Option<usize>; 4], launch_at: HashMap<Vec<String>, usize> },
-    Wide { units: Option<Vec<String>> },
+    Wide { units: Option<Vec<String>>, has_rows: bool },
 }
 
 impl Table {
@@ -87,7 +90,7 @@ impl Table {
         } else if find(&["stream", "time(%)"]).is_some()
             || (!from_nvprof && folded.iter().any(|cell| cell.contains("__")))
         {
-            Layout::Wide { units: None }
+            Layout::Wide { units: None, has_rows: false }
         } else {
             return None;
         };
@@ -104,17 +107,22 @@ impl Table {
     ) -> std::result::Result<(), String> {
         let (cells, open_quote) = split(line, self.delimiter);
         let cell = |at: usize| cells.get(at).map_or("", String::as_str);
-        let is_count = |text: &str| {
-            !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
-        };
         if cell(self.kernel).is_empty() {
             let has_units = cells.len() > self.kernel && cells.iter().any(|x| !x.is_empty());
-            if let Layout::Wide { units: units @ None } = &mut self.layout {
-                *units = has_units.then_some(cells);
+            if let Layout::Wide { units, has_rows: false } = &mut self.layout
+                && has_units
+                && units.replace(cells).is_some()
+            {
+                return Err("a second row of units".into());
             }
             return Ok(());
         }
-        if self.counter.is_some_and(|at| !is_count(cell(at))) || line.starts_with("==") {
+        let is_count = |text: &str| {
+            !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
+        };
+        let fills_header = cells.len() == self.header.len() && cells.len() >= UNMISTAKABLE_CELLS;
+        let is_row = fills_header || self.counter.is_none_or(|at| is_count(cell(at)));
+        if !is_row || line.starts_with("==") {
             return Ok(());
         }
         if cells.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
@@ -136,7 +144,8 @@ impl Table {
                 launches[at].add(number, columns.map(|column| column.map_or("", cell)));
             }
             Layout::Wide { .. } if open_quote => return cut_short(),
-            Layout::Wide { units } => {
+            Layout::Wide { units, has_rows } => {
+                *has_rows = true;
                 let units = units.get_or_insert_default();
                 let mut launch = RawLaunch::new(cell(self.kernel), self.from_nvprof);
                 for (at, (name, value)) in self.header.iter().zip(&cells).enumerate() {

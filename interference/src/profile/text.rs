@@ -27,7 +27,7 @@ pub fn parse(path: &Path, text: &str) -> Result<Vec<RawLaunch>> {
             && !trimmed.starts_with("==")
         {
             *has_rows = true;
-            if !whole_line.ends_with('\n') && whole_line.chars().count() < ends[ends.len() - 1] {
+            if !whole_line.ends_with('\n') && is_cut_short(whole_line, ends) {
                 return Err(Error::at_line(path, index + 1, "the file is cut short"));
             }
             if let Some([name, unit, value]) = by_position(line, ends).or_else(|| by_gaps(line)) {
@@ -57,6 +57,16 @@ fn column_ends(line: &str) -> Option<Vec<usize>> {
     let is_rule = line.ends_with('-') && line.bytes().all(|byte| matches!(byte, b'-' | b' '));
     let ends = || line.match_indices("- ").map(|(at, _)| at + 1).chain([line.len()]).collect();
     is_rule.then(ends)
+}
+
+/// A value ends where its column does. A summary's need not, but all three have as many decimals.
+fn is_cut_short(line: &str, ends: &[usize]) -> bool {
+    let length = line.chars().count();
+    let mut decimals =
+        line.split_whitespace().rev().map(|x| x.rfind(['.', ',']).map(|at| x.len() - at));
+    let is_whole_summary =
+        ends.len() == 5 && length > ends[3] + 1 && decimals.next() == decimals.next();
+    length < ends[ends.len() - 1] && !is_whole_summary
 }
 
 /// The name, the unit, and the last column: the value, or a summary's average.

@@ -54,12 +54,15 @@ fn text_is_read_in_its_new_old_and_summary_forms() {
         "scale: Duration=20",
     ];
     assert_eq!(digest(SAMPLES[2]), expected);
+    assert_eq!(digest(SAMPLES[2].trim_end()), expected);
 }
 
 #[test]
 fn nvprof_counts_in_1024s_and_has_no_locale() {
     let expected = "blur: gld_efficiency=50, gld_throughput=1000000, ipc=1.125, l2_utilization=4";
     assert_eq!(digest(SAMPLES[3]), [expected]);
+    // A spreadsheet's spelling of the count does not make the rows the program's own output.
+    assert_eq!(digest(&SAMPLES[3].replace(",3,", ",3.0E+00,")), [expected]);
 }
 
 #[test]
@@ -99,6 +102,9 @@ fn a_broken_profile_is_refused_with_its_cause() {
         ("", "no table of metrics"),
         ("==ERROR== ERR_NVGPUCTRPERM - no permission", "ERR_NVGPUCTRPERM"),
         ("NVR\0\u{2}", "ncu --import"),
+        (SAMPLES[2].split_once("0.00   30.00   2").unwrap().0, "p:25: the file is cut short"),
+        (&SAMPLES[2][..SAMPLES[2].len() - 5], "p:25: the file is cut short"),
+        (&SAMPLES[1].replacen('\n', "\n,,,,second\n", 1), "p:3: a second row of units"),
         (&cut_csv, "p:2: the row is cut short"),
         (SAMPLES[2].split_once(".38").unwrap().0, "p:8: the file is cut short"),
         (&long(&[("m", "Tbyte", "1e300")]), "too large"),
