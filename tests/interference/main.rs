@@ -120,7 +120,8 @@ fn public_data(test: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("DEVMAP_DATA").map(PathBuf::from);
     if folder.is_none() {
         // The harness would hide a `println!`.
-        writeln!(std::io::stderr(), "skipped: {test} (DEVMAP_DATA is not set)").unwrap();
+        let message = format!("skipped: {test} (DEVMAP_DATA is not set)\n");
+        std::io::stderr().write_all(message.as_bytes()).unwrap();
     }
     folder
 }
