@@ -1,0 +1,144 @@
+//! Runs the program once, with the layer in it.
+
+use crate::input::Input;
+use crate::measure::{Measurements, read_logs};
+use crate::signals::{self, Forwarding};
+use crate::{Attach, Progress, Request, Side};
+use devmap_files::{Error, Result, find_library};
+use devmap_opencl::opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use devmap_recorder_log::{SETTINGS_VARIABLE, Settings};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use tempfile::TempDir;
+
+const LIBRARY: &str = "libdevmap_recorder.so";
+const LAYERS: &str = "OPENCL_LAYERS";
+
+pub struct Runner<'a> {
+    request: &'a Request,
+    library: PathBuf,
+    /// Nothing until a run has shown what reaches the program.
+    attach: Option<Attach>,
+    input: Input,
+    forwarding: Forwarding,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(request: &'a Request) -> Result<Self> {
+        let library = find_library(LIBRARY).and_then(|path| path.canonicalize().ok());
+        let library = library.ok_or_else(|| {
+            Error::new(format!(
+                "cannot find {LIBRARY}; install it with scripts/install, \
+                 or set DEVMAP_LIB_DIR to its folder"
+            ))
+        })?;
+        let input = if request.silent { Input::Nothing } else { Input::of_this_process() };
+        Ok(Self {
+            request,
+            library,
+            attach: request.attach.or(loader_lacks_layers().then_some(Attach::Preload)),
+            input,
+            forwarding: Forwarding::start(),
+        })
+    }
+
+    /// There are no measurements where the layer saw nothing of the program.
+    pub fn run(
+        &mut self,
+        side: Side,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(ExitStatus, Option<Measurements>)> {
+        let (status, measured) = self.run_with(self.attach.unwrap_or(Attach::Layer), side)?;
+        let may_retry =
+            status.success() || (self.request.ignore_failure && status.code().is_some());
+        if self.attach.is_none() && measured.is_none() && may_retry && signals::received().is_none()
+        {
+            progress(Progress::Preloading);
+            self.attach = Some(Attach::Preload);
+            return self.run(side, progress);
+        }
+        self.attach.get_or_insert(Attach::Layer);
+        Ok((status, measured))
+    }
+
+    fn run_with(&self, attach: Attach, side: Side) -> Result<(ExitStatus, Option<Measurements>)> {
+        let scratch = scratch_folder()?;
+        let unprepared = |cause| Error::in_file(scratch.path(), format!("cannot write: {cause}"));
+        let log_folder = scratch.path().join("logs");
+        fs::create_dir(&log_folder).map_err(unprepared)?;
+        let mut library = self.library.clone();
+        if library.to_string_lossy().contains([' ', ':']) {
+            // These separate the entries of LD_PRELOAD, and cannot be escaped.
+            library = scratch.path().join(LIBRARY);
+            std::os::unix::fs::symlink(&self.library, &library).map_err(unprepared)?;
+        }
+
+        let device = self.request.device(side);
+        let settings = Settings {
+            log_folder,
+            device_index: device.index,
+            device_name: device.name.clone(),
+            device_type: self.request.device_type.map(|side| match side {
+                Side::Cpu => CL_DEVICE_TYPE_CPU,
+                Side::Gpu => CL_DEVICE_TYPE_GPU,
+            }),
+        };
+        let variable = if attach == Attach::Layer { LAYERS } else { "LD_PRELOAD" };
+        let mut command = Command::new(&self.request.program);
+        command
+            .args(&self.request.arguments)
+            .env(SETTINGS_VARIABLE, serde_json::to_string(&settings).map_err(Error::new)?)
+            .env(variable, appended(variable, &library))
+            // PyOpenCL's cache would hand the driver binaries in place of source.
+            .env("PYOPENCL_NO_CACHE", "1")
+            .stdin(self.input.prepare());
+        if attach == Attach::Preload && is_this_program(self.request.program.as_ref()) {
+            // devmap opens the loader by name, which would pass a preloaded library by. The empty
+            // name has it look among all that is loaded: the hooks first, then the loader.
+            let mut libraries = appended(variable, &library);
+            libraries.push(":libOpenCL.so.1");
+            command.env(variable, libraries).env("OPENCL_DYLIB_PATH", "");
+        }
+        if self.request.silent {
+            command.stdout(Stdio::null());
+        }
+
+        let program = self.request.program.as_ref();
+        let unrunnable = |cause| Error::in_file(program, format!("cannot run: {cause}"));
+        let mut child = command.spawn().map_err(unrunnable)?;
+        self.input.feed(&mut child);
+        let status = self.forwarding.wait(&mut child).map_err(unrunnable)?;
+        Ok((status, read_logs(&settings.log_folder, &device.name)?))
+    }
+}
+
+/// Whether the loader that listed the devices, which is most likely the program's too, never
+/// mentions the variable. Loaders have no query for this.
+fn loader_lacks_layers() -> bool {
+    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let mut files = maps.lines().filter_map(|line| Some(&line[line.find('/')?..]));
+    let loader =
+        files.find(|file| file.contains("/libOpenCL.so")).and_then(|file| fs::read(file).ok());
+    loader.is_some_and(|code| !code.windows(LAYERS.len()).any(|bytes| bytes == LAYERS.as_bytes()))
+}
+
+fn is_this_program(program: &Path) -> bool {
+    std::env::current_exe().is_ok_and(|own| program.canonicalize().is_ok_and(|other| other == own))
+}
+
+pub fn scratch_folder() -> Result<TempDir> {
+    let folder = tempfile::Builder::new().prefix("devmap-record-").tempdir();
+    folder.map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))
+}
+
+/// The user's own layers and preloaded libraries stay.
+fn appended(variable: &str, library: &Path) -> OsString {
+    let mut list = std::env::var_os(variable).unwrap_or_default();
+    if !list.is_empty() {
+        list.push(":");
+    }
+    list.push(library);
+    list
+}

@@ -1,0 +1,146 @@
+//! `devmap record`. Standard output belongs to the program, so all that devmap says goes to
+//! standard error.
+
+use devmap_opencl::{Kind, select_among};
+use devmap_recording::{Attach, Progress, Reason, Request, Side, Stop, Summary, record};
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap record --cpu 0 --gpu 1 -o runs -- ./my-app input.dat
+  devmap record --cpu xeon --gpu a100 --repeat 5 -o runs -- python3 simulate.py
+  devmap train runs/dataset.csv -o my-model";
+
+/// Time an OpenCL program's kernels on two devices, and add them to a table for training
+///
+/// The program needs no change. It runs on each device in turn, and sees only that device. Its
+/// output is its own, and so is the exit status where it fails.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// The CPU: an index from `devmap devices`, or part of a name
+    #[arg(long, value_name = "DEVICE")]
+    cpu: String,
+    /// The GPU, likewise
+    #[arg(long, value_name = "DEVICE")]
+    gpu: String,
+    /// The folder whose dataset.csv gets the rows
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Runs on each device; the table gets their median
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// The table's `program` [default: the name of the program, or of its script]
+    #[arg(long)]
+    name: Option<String>,
+    /// Make both devices claim this type, for a program that checks it
+    #[arg(long, value_name = "TYPE", ignore_case = true)]
+    device_type: Option<DeviceType>,
+    /// Record a program that exits with a status other than 0
+    #[arg(long)]
+    ignore_failure: bool,
+    /// How the recorder gets into the program
+    #[arg(long, value_name = "HOW", default_value = "auto")]
+    attach: How,
+    /// The program and its arguments
+    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DeviceType {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum How {
+    /// As a layer, or by preloading where the loader lacks layers
+    Auto,
+    /// Through OPENCL_LAYERS
+    Layer,
+    /// Through LD_PRELOAD
+    Preload,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let devices = devmap_opencl::devices()?;
+    let cpu = select_among(&devices, &arguments.cpu)?.clone();
+    let gpu = select_among(&devices, &arguments.gpu)?.clone();
+    for (flag, device, kind) in [("--cpu", &cpu, Kind::Cpu), ("--gpu", &gpu, Kind::Gpu)] {
+        if device.kind != kind {
+            say(format!("note: {flag} '{}' is of type {}", device.name, device.kind));
+        }
+    }
+    let mut command = arguments.command.into_iter();
+    let program = command.next().unwrap_or_default();
+    let request = Request {
+        arguments: command.collect(),
+        repeat: arguments.repeat,
+        name: arguments.name,
+        attach: match arguments.attach {
+            How::Auto => None,
+            How::Layer => Some(Attach::Layer),
+            How::Preload => Some(Attach::Preload),
+        },
+        device_type: arguments.device_type.map(|claimed| match claimed {
+            DeviceType::Cpu => Side::Cpu,
+            DeviceType::Gpu => Side::Gpu,
+        }),
+        ignore_failure: arguments.ignore_failure,
+        ..Request::new(program, cpu, gpu, arguments.output, "clang-19")
+    };
+    let summary = record(&request, &mut |progress| match progress {
+        Progress::Run { round, side } => {
+            let device = &request.device(side).name;
+            say(format!("run {round} of {} on the {side}, {device}", request.repeat));
+        }
+        Progress::Preloading => say("the layer was not loaded; trying again with LD_PRELOAD"),
+    })?;
+    report(&summary, request.repeat);
+    Ok(summary.exit_code.into())
+}
+
+fn report(summary: &Summary, repeat: u32) {
+    match summary.stop {
+        Some(Stop::Failed { side, status, seen }) => {
+            let hint = match status.code() {
+                _ if !seen => " before the recorder saw an OpenCL call",
+                Some(_) => "; --ignore-failure records it all the same",
+                None => "",
+            };
+            say(format!("error: the program failed on the {side} ({status}){hint}"));
+        }
+        Some(Stop::Interrupted { .. }) => say("interrupted"),
+        None => {}
+    }
+    let table = summary.table.display();
+    if summary.rounds == 0 {
+        return say(format!("added nothing to {table}"));
+    }
+    if summary.rounds < repeat {
+        say(format!("keeping the {} of {repeat} runs that both devices finished", summary.rounds));
+    }
+    for left_out in &summary.left_out {
+        say(format!("warning: left out {left_out}"));
+    }
+    if summary.left_out.iter().any(|left_out| matches!(left_out.reason, Reason::OnlyOn(_))) {
+        say("note: a row needs the same source, sizes and transfer on both devices");
+    }
+    if summary.added.is_empty() && summary.left_out.is_empty() {
+        say("warning: the program launched no kernel");
+    }
+    let added = summary.added.len();
+    let rows = if added == 1 { "row" } else { "rows" };
+    say(format!("added {added} {rows} to {table}, which now has {}", summary.total));
+}
+
+/// A closed standard error must not cost the recording.
+fn say(message: impl Display) {
+    let _ = writeln!(io::stderr(), "devmap: {message}");
+}

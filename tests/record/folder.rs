@@ -1,0 +1,83 @@
+//! The output folder, across recordings and releases.
+
+use crate::support::{CASES, Scene, repository};
+use std::fs;
+
+const HEADER: &str = "file,kernel,transfer,wgsize,runtime_cpu,runtime_gpu,program";
+
+#[test]
+fn further_recordings_add_to_the_table() {
+    let scene = Scene::new();
+    scene.record(&["--name", "=first, \"one\""], &[&CASES, "plain"]).exits(0);
+    let before = scene.read("runs/dataset.csv");
+    assert!(
+        before.starts_with(HEADER) && before.ends_with(",\"'=first, \"\"one\"\"\"\n"),
+        "{before}"
+    );
+    scene.case("gated").says("added 1 row to runs/dataset.csv, which now has 2");
+    assert!(scene.read("runs/dataset.csv").starts_with(&before));
+    assert_eq!(scene.rows(), ["add 2048 32", "add 1024 32"]);
+    assert_eq!(scene.column("program"), ["=first, \"one\"", "record-cases"]);
+    assert_eq!(fs::read_dir(scene.path("runs/kernels")).unwrap().count(), 3);
+
+    let swapped = scene.record(&["--cpu", "1", "--gpu", "0"], &[&CASES, "plain"]);
+    swapped.exits(1).says("record other devices into another folder");
+}
+
+#[test]
+fn recordings_at_the_same_time_lose_no_rows() {
+    let scene = Scene::new();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| scene.case("plain"));
+        }
+    });
+    assert_eq!(scene.rows().len(), 3);
+}
+
+#[test]
+fn a_table_from_a_spreadsheet_keeps_its_rows_and_columns() {
+    let scene = Scene::new();
+    let saved = "\u{FEFF}Kernel;File;Note;Transfer;WGSize;Runtime CPU;Runtime GPU\r\n\
+                 k;a.ll;cold, noisy;1.048.576;64;0,25;1.200,5\r\n;;;;;;\r\n";
+    scene.write("runs/dataset.csv", saved);
+    scene.case("plain");
+    let table = scene.read("runs/dataset.csv");
+    let kept = format!("{HEADER},Note\na.ll,k,1048576,64,0.25,1200.5,,\"cold, noisy\"\nkernels/");
+    assert!(table.starts_with(&kept) && table.ends_with(",record-cases,\n"), "{table}");
+}
+
+#[test]
+fn a_folder_that_cannot_take_rows_is_refused_before_the_program_runs() {
+    let newer = r#"{"format": 2}"#;
+    let bad_number = format!("{HEADER}\na.ll,k,1,1,fast,1,p\n");
+    for (name, text, message) in [
+        ("runs/dataset.csv", "my,own\ntable,1\n", "dataset.csv: no header line"),
+        ("runs/dataset.csv", &bad_number, "dataset.csv:2: column 'runtime_cpu'"),
+        ("runs/recording.json", newer, "format 2 is newer"),
+    ] {
+        let scene = Scene::new();
+        scene.write(name, text);
+        assert_eq!(scene.record(&[], &["echo", "ran"]).exits(1).says(message).out, "");
+        assert_eq!(scene.read(name), text);
+    }
+}
+
+#[test]
+fn a_folder_of_format_1_is_still_read() {
+    let scene = Scene::new();
+    let frozen = |name| fs::read_to_string(repository("tests/record/frozen").join(name)).unwrap();
+    scene.write("runs/dataset.csv", &frozen("dataset.csv"));
+    scene.write("runs/recording.json", &frozen("recording.json"));
+    let refused = scene.record(&[], &[&CASES, "plain"]).exits(1);
+    refused.says("its rows are of the CPU 'Sample CPU' and the GPU 'Sample GPU'");
+
+    fs::remove_file(scene.path("runs/recording.json")).unwrap();
+    scene.case("plain");
+    assert!(scene.read("runs/dataset.csv").starts_with(&frozen("dataset.csv")));
+    let json = |text: String| serde_json::from_str::<serde_json::Value>(&text).unwrap();
+    let mut build = json(scene.beside_ir(1, "json"));
+    build["units"][0]["source"] = "sample.cl".into();
+    build["units"][0]["directory"] = "/sample".into();
+    assert_eq!(build, json(frozen("kernels/sample.json")));
+}
