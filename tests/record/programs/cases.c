@@ -105,10 +105,19 @@ static void sizes(void) {
 }
 
 static void *worker(void *length) {
+  /* PoCL 3.1's basic device now and then aborts on launches from two threads at once, with no
+   * recorder too. On the pthread device, they do overlap. */
+  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+  int take_turns = is_basic_device();
   cl_command_queue own = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
   cl_kernel kernel = clCreateKernel(program, "add", NULL);
-  for (int i = 0; i < 20; i++)
+  for (int i = 0; i < 20; i++) {
+    if (take_turns)
+      pthread_mutex_lock(&turn);
     round_trip(own, kernel, *(size_t *)length, 10);
+    if (take_turns)
+      pthread_mutex_unlock(&turn);
+  }
   OK(clReleaseCommandQueue(own));
   return NULL;
 }
