@@ -1,7 +1,7 @@
 //! `devmap devices`.
 
-use devmap_files::{show_size, to_json};
-use std::io::{self, Write};
+use crate::output::{columns, print, print_json};
+use devmap_files::show_size;
 
 /// List the OpenCL devices
 ///
@@ -16,10 +16,9 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let devices = devmap_opencl::devices()?;
-    let mut out = io::stdout().lock();
     if arguments.json {
         let report = serde_json::json!({"format": 1, "devices": devices});
-        return Ok(write!(out, "{}", to_json(&report))?);
+        return Ok(print_json(&report)?);
     }
     if devices.is_empty() {
         return Err(devmap_opencl::Error::NoDevices.into());
@@ -36,10 +35,5 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             device.platform,
         ]
     }));
-    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).max().unwrap_or(0);
-    for line in &lines {
-        let cells = line.iter().enumerate().map(|(at, cell)| format!("{cell:0$}  ", width(at)));
-        writeln!(out, "{}", cells.collect::<String>().trim_end())?;
-    }
-    Ok(())
+    Ok(print(columns("", &lines))?)
 }

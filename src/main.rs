@@ -1,6 +1,9 @@
 //! The `devmap` command: arguments and printing.
 
 mod annotate;
+mod calibrate;
+mod devices;
+mod doctor;
 mod eval;
 mod explain;
 mod features;
@@ -8,9 +11,11 @@ mod flags;
 mod generate;
 mod header;
 mod inspect;
+mod interference;
 mod options;
 mod output;
 mod predict;
+mod record;
 mod train;
 
 use clap::Parser;
@@ -36,6 +41,13 @@ enum Command {
     Flags(flags::Arguments),
     Train(train::Arguments),
     Eval(eval::Arguments),
+    Record(record::Arguments),
+    Calibrate(calibrate::Arguments),
+    Devices(devices::Arguments),
+    Interference(interference::Arguments),
+    Doctor(doctor::Arguments),
+    #[command(hide = true)]
+    RunBundled(calibrate::RunArguments),
     #[command(hide = true)]
     Generate(generate::Arguments),
 }
@@ -64,6 +76,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Flags(arguments) => flags::run(arguments)?,
         Command::Train(arguments) => train::run(arguments)?,
         Command::Eval(arguments) => eval::run(arguments)?,
+        Command::Record(arguments) => return record::run(arguments),
+        Command::Calibrate(arguments) => return calibrate::run(arguments),
+        Command::Devices(arguments) => devices::run(arguments)?,
+        Command::Interference(arguments) => interference::run(arguments)?,
+        Command::Doctor(arguments) => return doctor::run(arguments),
+        Command::RunBundled(arguments) => calibrate::run_bundled(arguments)?,
         Command::Generate(arguments) => generate::run(arguments)?,
     }
     Ok(ExitCode::SUCCESS)

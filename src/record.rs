@@ -1,11 +1,11 @@
 //! `devmap record`. Standard output belongs to the program, so all that devmap says goes to
 //! standard error.
 
-use devmap_opencl::{Kind, select_among};
+use crate::output::say;
+use devmap_opencl::{Device, Kind, select_among};
 use devmap_recording::{Attach, Progress, Reason, Request, Side, Stop, Summary, record};
+use devmap_tools::Frontend;
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -22,12 +22,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The CPU: an index from `devmap devices`, or part of a name
-    #[arg(long, value_name = "DEVICE")]
-    cpu: String,
-    /// The GPU, likewise
-    #[arg(long, value_name = "DEVICE")]
-    gpu: String,
+    #[command(flatten)]
+    devices: DeviceFlags,
     /// The folder whose dataset.csv gets the rows
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -52,6 +48,30 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
+#[derive(clap::Args)]
+pub struct DeviceFlags {
+    /// The CPU: an index from `devmap devices`, or part of a name
+    #[arg(long, value_name = "DEVICE")]
+    cpu: String,
+    /// The GPU, likewise
+    #[arg(long, value_name = "DEVICE")]
+    gpu: String,
+}
+
+impl DeviceFlags {
+    pub fn select(&self) -> anyhow::Result<(Device, Device)> {
+        let devices = devmap_opencl::devices()?;
+        let cpu = select_among(&devices, &self.cpu)?.clone();
+        let gpu = select_among(&devices, &self.gpu)?.clone();
+        for (flag, device, kind) in [("--cpu", &cpu, Kind::Cpu), ("--gpu", &gpu, Kind::Gpu)] {
+            if device.kind != kind {
+                say(format!("note: {flag} '{}' is of type {}", device.name, device.kind));
+            }
+        }
+        Ok((cpu, gpu))
+    }
+}
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DeviceType {
     Cpu,
@@ -69,14 +89,7 @@ enum How {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let devices = devmap_opencl::devices()?;
-    let cpu = select_among(&devices, &arguments.cpu)?.clone();
-    let gpu = select_among(&devices, &arguments.gpu)?.clone();
-    for (flag, device, kind) in [("--cpu", &cpu, Kind::Cpu), ("--gpu", &gpu, Kind::Gpu)] {
-        if device.kind != kind {
-            say(format!("note: {flag} '{}' is of type {}", device.name, device.kind));
-        }
-    }
+    let (cpu, gpu) = arguments.devices.select()?;
     let mut command = arguments.command.into_iter();
     let program = command.next().unwrap_or_default();
     let request = Request {
@@ -93,7 +106,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
             DeviceType::Gpu => Side::Gpu,
         }),
         ignore_failure: arguments.ignore_failure,
-        ..Request::new(program, cpu, gpu, arguments.output, "clang-19")
+        ..Request::new(program, cpu, gpu, arguments.output, Frontend::clang()?)
     };
     let summary = record(&request, &mut |progress| match progress {
         Progress::Run { round, side } => {
@@ -138,9 +151,4 @@ fn report(summary: &Summary, repeat: u32) {
     let added = summary.added.len();
     let rows = if added == 1 { "row" } else { "rows" };
     say(format!("added {added} {rows} to {table}, which now has {}", summary.total));
-}
-
-/// A closed standard error must not cost the recording.
-fn say(message: impl Display) {
-    let _ = writeln!(io::stderr(), "devmap: {message}");
 }

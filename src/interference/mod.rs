@@ -64,7 +64,7 @@ fn warn(message: impl Display) {
 }
 
 fn print_json(value: &serde_json::Value) -> Result<()> {
-    Ok(std::io::stdout().write_all(devmap_files::to_json(value).as_bytes())?)
+    Ok(crate::output::print_json(value)?)
 }
 
 /// Prints aligned columns: the first `text_columns` to the left, the others to the right.

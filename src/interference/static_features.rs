@@ -1,24 +1,23 @@
 //! Where `measure` gets a kernel's static features.
 
-use anyhow::{Context, Result, ensure};
-use serde_json::Value;
-use std::process::Command;
+use anyhow::{Context, Result, anyhow};
+use devmap_judge::summarise;
+use devmap_model::{Feature, Tokeniser};
+use devmap_tools::Frontend;
 
-/// Runs `$DEVMAP_FEATURES_COMMAND features`. Without the variable there are no static features.
 pub fn of(source: &str, kernel: &str, flags: &[String]) -> Result<Vec<(String, f64)>> {
-    let Some(command) = std::env::var_os("DEVMAP_FEATURES_COMMAND") else {
-        return Ok(Vec::new());
-    };
-    let file = tempfile::Builder::new().suffix(".cl").tempfile()?;
-    std::fs::write(&file, source)?;
-    let mut command = Command::new(command);
-    let output =
-        command.arg("features").arg(file.path()).args(["--json", "--"]).args(flags).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let report: Value = serde_json::from_slice(&output.stdout)?;
-    let entry =
-        report["kernels"].as_array().and_then(|all| all.iter().find(|x| x["name"] == kernel));
-    let features = entry.and_then(|entry| entry["features"].as_object());
-    let features = features.with_context(|| format!("the source has no kernel '{kernel}'"))?;
-    Ok(features.iter().filter_map(|(name, value)| Some((name.clone(), value.as_f64()?))).collect())
+    let frontend = Frontend { flags: flags.iter().map(Into::into).collect() };
+    let kernels =
+        frontend.with_source(source, |loaded| summarise(loaded.module(), Tokeniser::Semantic))?;
+    let kernels = kernels.map_err(|cause| anyhow!("clang cannot compile '{kernel}': {cause}"))?;
+    let found = kernels.into_iter().find(|(name, _)| name == kernel);
+    let summary = found.with_context(|| format!("the source has no kernel '{kernel}'"))?.1;
+    let features =
+        summary.map_err(|cause| anyhow!("cannot read kernel '{kernel}': {cause}"))?.features;
+    let mut named: Vec<_> = Feature::ALL
+        .iter()
+        .map(|&feature| (feature.name().to_owned(), features[feature]))
+        .collect();
+    named.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(named)
 }

@@ -1,24 +1,15 @@
 //! Whole programs: the example host, Debian's clpeak and a PyOpenCL script.
 
-use crate::support::{Ran, Scene, compile, on_pocl, repository};
-use std::path::Path;
+use crate::support::{Ran, Scene, compile, devmap, on_pocl, repository};
 use std::sync::LazyLock;
-
-/// Writes `kernels.devmap.h` into the folder.
-fn write_header(folder: &Path) {
-    let function = |kernel, answer| {
-        format!(
-            "static inline int devmap_use_gpu_{kernel}(uint64_t transfer, uint64_t wgsize) \
-             {{ (void)transfer; (void)wgsize; return {answer}; }}\n"
-        )
-    };
-    let header = function("saxpy", 0) + &function("nbody_forces", 1);
-    std::fs::write(folder.join("kernels.devmap.h"), header).unwrap();
-}
 
 static HOST: LazyLock<String> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
-    write_header(folder.path());
+    let header = folder.path().join("kernels.devmap.h");
+    Ran::of(
+        devmap().arg("header").arg(repository("examples/host/kernels.cl")).arg("-o").arg(header),
+    )
+    .exits(0);
     let include = format!("-I{}", folder.path().display());
     let kernels = format!("-DKERNELS_PATH={:?}", repository("examples/host/kernels.cl"));
     compile("examples/host/host.c", "host", &[&include, &kernels, "-pedantic", "-lOpenCL", "-lm"])

@@ -29,7 +29,7 @@ pub fn recompile(data: &Dataset, frontend: &Frontend) -> Result<Vec<Option<Summa
     let compile = |source| {
         let kernels =
             frontend.with_source(source, |loaded| summarise(loaded.module(), data.tokeniser))?;
-        Ok((source, kernels.and_then(|mut kernels| kernels.pop()?.1.ok())))
+        Ok((source, kernels.ok().and_then(|mut kernels| kernels.pop()?.1.ok())))
     };
     let compiled: BTreeMap<&str, _> =
         sources.into_par_iter().map(String::as_str).map(compile).collect::<Result<_>>()?;

@@ -69,27 +69,27 @@ impl Frontend {
         with_module(path, &output.stdout, visit)
     }
 
-    /// `None` where clang rejects the OpenCL text.
+    /// The inner error is clang's first, where it rejects the OpenCL text.
     pub fn with_source<T>(
         &self,
         source: &str,
         visit: impl FnOnce(&Loaded) -> T,
-    ) -> Result<Option<T>> {
+    ) -> Result<std::result::Result<T, String>> {
         let mut command = self.command(OPENCL_FLAGS, "-".as_ref())?;
-        let mut clang = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(cannot_run)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut clang = command.spawn().map_err(cannot_run)?;
         // A clang that stops reading has failed, which its status tells.
         let _ = clang.stdin.take().map(|mut input| input.write_all(source.as_bytes()));
         let output = clang.wait_with_output().map_err(cannot_run)?;
-        output
-            .status
-            .success()
-            .then(|| with_module("clang's output".as_ref(), &output.stdout, visit))
-            .transpose()
+        if !output.status.success() {
+            let messages = String::from_utf8_lossy(&output.stderr);
+            return Ok(Err(messages
+                .lines()
+                .find(|line| line.contains("error"))
+                .unwrap_or_default()
+                .to_owned()));
+        }
+        with_module("clang's output".as_ref(), &output.stdout, visit).map(Ok)
     }
 
     fn command(&self, language: &[&str], input: &OsStr) -> Result<Command> {

@@ -82,7 +82,8 @@ impl Device for OpenCl {
                 }
             }
         }
-        let (items, group) = (workload.items, workload.group);
+        let items = [workload.items].into_iter().chain(workload.rows).collect();
+        let group = [workload.group, 1];
         Ok(Box::new(Launch { queue: &self.queue, function, buffers, items, group }))
     }
 }
@@ -91,21 +92,21 @@ struct Launch<'a> {
     queue: &'a CommandQueue,
     function: opencl3::kernel::Kernel,
     buffers: HashMap<usize, Buffer<u32>>,
-    items: usize,
-    group: usize,
+    items: Vec<usize>,
+    group: [usize; 2],
 }
 
 impl Loaded for Launch<'_> {
     fn launch(&mut self) -> Result<Duration> {
         let function = self.function.get();
-        // SAFETY: every argument is set, and both sizes have the one dimension that is stated.
+        // SAFETY: every argument is set, and both sizes cover the dimensions that are stated.
         let event = unsafe {
             self.queue.enqueue_nd_range_kernel(
                 function,
-                1,
+                self.items.len() as u32,
                 null(),
-                &self.items,
-                &self.group,
+                self.items.as_ptr(),
+                self.group.as_ptr(),
                 &[],
             )?
         };

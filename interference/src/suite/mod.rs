@@ -16,6 +16,7 @@
 mod algebra;
 mod images;
 mod searches;
+mod shapes;
 mod simulations;
 mod streams;
 mod workload;
@@ -50,15 +51,15 @@ enum Build {
 }
 
 macro_rules! kernels {
-    ($($module:ident::$name:ident),*) => {[$(Kernel {
+    ($folder:literal: $($module:ident::$name:ident),*) => {[$(Kernel {
         name: stringify!($name),
-        source: include_str!(concat!("../../kernels/", stringify!($name), ".cl")),
+        source: include_str!(concat!("../../", $folder, "/", stringify!($name), ".cl")),
         build: Build::Plain($module::$name),
     }),*]};
 }
 
 /// The paper's Table I, in its order.
-pub const KERNELS: [Kernel; 14] = kernels![
+pub const KERNELS: [Kernel; 14] = kernels!["kernels":
     streams::vadd,
     streams::saxpy,
     streams::copy,
@@ -73,6 +74,16 @@ pub const KERNELS: [Kernel; 14] = kernels![
     images::histo,
     algebra::atax,
     searches::bfs
+];
+
+/// More kernels, for `devmap calibrate`.
+pub const SHAPES: [Kernel; 6] = kernels!["kernels/shapes":
+    shapes::product,
+    shapes::transpose,
+    shapes::total,
+    shapes::waves,
+    shapes::gather,
+    shapes::scramble
 ];
 
 impl Kernel {

@@ -14,6 +14,8 @@ pub struct Workload {
     /// Work-items in all, a multiple of `group`.
     pub items: usize,
     pub group: usize,
+    /// The second dimension, where there is one. A work-group lies within one row.
+    pub rows: Option<usize>,
     /// `-D` flags that turn loop bounds into constants, for static analysis.
     pub defines: Vec<String>,
     expectations: Vec<Expectation>,
@@ -38,7 +40,11 @@ enum Values {
 impl Workload {
     pub(super) fn new(items: usize, group: usize, arguments: Vec<Argument>) -> Self {
         let items = items.next_multiple_of(group);
-        Self { arguments, items, group, defines: Vec::new(), expectations: Vec::new() }
+        Self { arguments, items, group, rows: None, defines: Vec::new(), expectations: Vec::new() }
+    }
+
+    pub(super) fn in_rows(self, rows: usize) -> Self {
+        Self { rows: Some(rows), ..self }
     }
 
     pub(super) fn define(mut self, name: &str, value: usize) -> Self {

@@ -9,6 +9,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/TargetParser/Triple.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
+#include "llvm/Transforms/Utils/SSAUpdater.h"
 
 using namespace llvm;
 
@@ -31,6 +32,33 @@ struct Simplifier {
   }
 };
 
+// SROA takes time in proportion to stack slots times blocks. Where that is large, plain
+// slots are promoted first, each in time for its own live range.
+void promoteManySlots(Function &F) {
+  constexpr size_t MaxSlotsTimesBlocks = 1 << 18;
+  SmallVector<AllocaInst *> Slots;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Slot = dyn_cast<AllocaInst>(&I))
+      Slots.push_back(Slot);
+  if (Slots.size() * F.size() <= MaxSlotsTimesBlocks)
+    return;
+  for (AllocaInst *Slot : Slots) {
+    auto IsPlain = [&](Use &U) {
+      auto *Access = cast<Instruction>(U.getUser());
+      return isa<LoadInst, StoreInst>(Access) && U.getOperandNo() == isa<StoreInst>(Access) &&
+             !Access->isVolatile() && getLoadStoreType(Access) == Slot->getAllocatedType();
+    };
+    if (Slot->use_empty() || !all_of(Slot->uses(), IsPlain))
+      continue;
+    SmallVector<Instruction *> Accesses;
+    for (User *Access : Slot->users())
+      Accesses.push_back(cast<Instruction>(Access));
+    SSAUpdater Updater;
+    LoadAndStorePromoter(Accesses, Updater).run(Accesses);
+    Slot->eraseFromParent();
+  }
+}
+
 } // namespace
 
 extern "C" bool devmap_run_passes(Function *F, const char *Pipeline) {
@@ -38,6 +66,7 @@ extern "C" bool devmap_run_passes(Function *F, const char *Pipeline) {
   FunctionPassManager Passes;
   if (errorToBool(Tools.Builder.parsePassPipeline(Passes, Pipeline)))
     return false;
+  promoteManySlots(*F);
   Passes.run(*F, Tools.Functions);
   return true;
 }

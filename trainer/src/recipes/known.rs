@@ -33,7 +33,10 @@ pub fn describe(rows: &[&Row]) -> Known {
             .or_default()
             .push([transfer, row.entry.launch.wgsize]);
     }
-    let programs: Vec<&String> = kernels.keys().map(|key| key.1).collect();
+    // A table of one program has only its other kernels to compare with.
+    let has_programs = rows.iter().any(|row| row.entry.program != rows[0].entry.program);
+    let groups: Vec<&String> =
+        kernels.keys().map(|key| if has_programs { key.1 } else { key.0 }).collect();
     let kernel = |((name, _, point), launches): ((&String, _, _), _)| KnownKernel {
         name: name.clone(),
         point,
@@ -41,20 +44,15 @@ pub fn describe(rows: &[&Row]) -> Known {
     };
     known.kernels = kernels.into_iter().map(kernel).collect();
 
-    let to_other_programs = |row: &&Row| {
+    let to_others = |row: &&Row| {
+        let group = if has_programs { &row.entry.program } else { &row.entry.name };
         let placed = known.place(&row.summary.features);
         let launch = [row.entry.launch.transfer, row.entry.launch.wgsize].map(Some);
-        let others = placed
-            .distances(launch)
-            .zip(&programs)
-            .filter(|(_, program)| ***program != row.entry.program);
+        let others = placed.distances(launch).zip(&groups).filter(|(_, other)| **other != group);
         others.map(|((_, distance), _)| distance).min_by(f32::total_cmp)
     };
-    let mut gaps: Vec<f32> = rows
-        .par_iter()
-        .step_by(rows.len().div_ceil(PROBES))
-        .filter_map(to_other_programs)
-        .collect();
+    let mut gaps: Vec<f32> =
+        rows.par_iter().step_by(rows.len().div_ceil(PROBES)).filter_map(to_others).collect();
     gaps.sort_by(f32::total_cmp);
     let radius = gaps.get((gaps.len() as f64 * FAMILIAR_SHARE) as usize);
     known.radius = radius.map_or(LEAST_RADIUS, |radius| radius.max(LEAST_RADIUS));

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Installs the checkout $1 in each of the three ways, outside it, and uses each result.
+set -euo pipefail
+root=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$root/examples/kernels/saxpy.cl" .
+
+"$root/scripts/package" --output packages >&2
+tar -xzf packages/*.tar.gz
+read -ra flags < <(devmap-*/bin/devmap flags --llvm 19)
+[[ ${flags[0]} == "-fplugin=$(realpath "$work")/"* ]]
+echo "from the tarball: $(clang "${flags[@]}" -Rpass=devmap -target spir64 -emit-llvm -c saxpy.cl 2>&1)"
+
+dpkg-deb --field packages/*.deb
+dpkg-deb --extract packages/*.deb system
+test -s system/usr/share/man/man1/devmap.1.gz
+bash -n system/usr/share/bash-completion/completions/devmap
+cp -r system/usr/share/doc/devmap/examples/host project
+cmake -S project -B build -DCMAKE_PREFIX_PATH="$work/system/usr" >&2
+cmake --build build >&2
+build/host 1000
+
+# A repository of the files as they are now. Cargo reuses the dependencies that it has built.
+mkdir repository
+tar -C "$root" --exclude=./target --exclude=./.git --exclude='./.*_cache' -cf - . | tar -C repository -xf -
+git -C repository init --quiet
+git -C repository add --all
+git -C repository -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false commit --quiet -m test
+cargo install --quiet --locked --root cargo --git "file://$work/repository" devmap
+rm -rf repository
+cargo/bin/devmap annotate saxpy.cl -o saxpy.bc
+echo "from cargo install: $(cargo/bin/devmap predict saxpy.bc)"
