@@ -89,7 +89,7 @@ fn what_cannot_be_recorded_is_an_error() {
     scene.write("file", "");
     scene.record(&["-o", "file"], &["true"]).exits(1).says("file: cannot write");
     let mut command = scene.command(&[], &["true"]);
-    Ran::of(command.env("PATH", "")).exits(1).says("clang");
+    Ran::of(command.env("DEVMAP_CLANG", "no-such-clang")).exits(1).says("clang");
     assert!(!scene.path("runs/dataset.csv").exists());
 }
 

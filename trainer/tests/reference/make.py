@@ -8,6 +8,7 @@ import sklearn
 import xgboost
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -21,15 +22,16 @@ boosting = xgboost.XGBClassifier(
     max_depth=6, learning_rate=0.1, n_estimators=100, tree_method="exact", base_score=0.5
 )
 forest = RandomForestClassifier(max_depth=5, n_estimators=50, random_state=0)
+members = [("boosting", boosting), ("forest", forest)]
+# devmap's folds: each class is dealt round five in turn.
+folds = PredefinedSplit(np.where(labels, labels.cumsum() - 1, (~labels).cumsum() - 1) % 5)
 models = {
     "boosting": boosting,
     "random forest": forest,
     "AdaBoost": AdaBoostClassifier(random_state=0),
     "naive Bayes": GaussianNB(),
     "logistic regression": LogisticRegression(tol=1e-10),
-    "stack": StackingClassifier(
-        [("b", boosting), ("f", forest)], AdaBoostClassifier(random_state=0)
-    ),
+    "stack": StackingClassifier(members, AdaBoostClassifier(random_state=0), cv=folds),
     "tree": DecisionTreeClassifier(max_depth=3, random_state=0),
 }
 answers = {name: m.fit(rows, labels).predict_proba(tests)[:, 1] for name, m in models.items()}
