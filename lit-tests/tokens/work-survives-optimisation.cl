@@ -9,6 +9,8 @@
 // CHECK: {{^  }}coalesced_bytes 4{{ }}
 // CHECK: {{^  }}far_bytes {{256|260}}{{ }}
 // CHECK: {{^  }}loop_depth 1{{ }}
+// CHECK: {{^  }}reuse 0{{ }}
+// CHECK: {{^  }}serial_axes 1{{ }}
 __kernel void rows(__global float *a, __global float *x, __global float *y, int n) {
   int i = get_global_id(0);
   float sum = 0;
@@ -36,4 +38,14 @@ __kernel void halving(__global int *index, __global int *a, __local int *shared)
   shared[get_local_id(0)] = a[index[get_global_id(0)]];
   for (int span = 64; span > 0; span >>= 1)
     barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// CHECK-LABEL: : product
+// CHECK: {{^  }}data_axes 2{{ }}
+// CHECK: {{^  }}reuse 1{{ }}
+// CHECK: {{^  }}serial_axes 0{{ }}
+__kernel void product(__global float *a, __global float *b, __global float *c, int n) {
+  int i = get_global_id(1), j = get_global_id(0);
+  for (int k = 0; k < n; k++)
+    c[i * n + j] += a[i * n + k] * b[k * n + j];
 }

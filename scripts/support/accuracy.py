@@ -67,7 +67,7 @@ def tables() -> None:
         run = file.name.removesuffix("-amd.json")
         changes = [
             mean(o["model"][key] for o in outcomes(run, protocol))
-            - mean(o["model"][key] for o in outcomes("tuned", protocol))
+            - mean(o["model"][key] for o in outcomes("all-parts", protocol))
             for protocol, key in figures
             if protocol != "suites"
         ]

@@ -22,12 +22,17 @@ pub const LEFT_OVER: u8 = 16;
 /// `n & -4`: where a vectoriser's scalar loop takes over.
 pub const ROUNDED: u8 = 32;
 
+pub const DIMENSIONS: u32 = 3;
+
 #[derive(Clone, Copy, Default)]
 pub struct Sample {
     pub points: [i64; 3],
     pub flags: u8,
     /// The innermost loop in which the value changes.
     pub varies_in: LoopId,
+    /// The axes along which it changes: a bit for each dimension of the launch, then one for
+    /// each depth of long loop.
+    pub axes: u64,
     /// Equal for nodes that compute the same thing.
     pub identity: u64,
     /// What a pointer points into, with that memory's identity.

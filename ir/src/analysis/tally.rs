@@ -6,8 +6,6 @@ use devmap_model::{Feature, Features, Tokens, TokensBuilder};
 use rustc_hash::FxHashSet;
 
 const MAX_WEIGHT: f64 = 1e12;
-/// A constant loop longer than this is not one that a compiler unrolls away.
-const MAX_SHORT_TRIPS: f64 = 32.0;
 
 /// How often a piece of work is done.
 #[derive(Clone, Copy)]
@@ -36,8 +34,7 @@ impl Weight {
             fixed_times: (self.fixed_times * trips.fixed_count).min(MAX_WEIGHT),
             trips,
             unknown_loops: self.unknown_loops + u32::from(!trips.is_constant),
-            long_loops: self.long_loops
-                + u32::from(!trips.is_constant || trips.count > MAX_SHORT_TRIPS),
+            long_loops: self.long_loops + u32::from(trips.is_long()),
         }
     }
 }
@@ -104,6 +101,7 @@ pub struct Tally {
     sources: Vec<NodeId>,
     last_token: Option<(Work, u32)>,
     written: FxHashSet<u64>,
+    long_loops: u32,
 }
 
 impl Tally {
@@ -124,6 +122,7 @@ impl Tally {
         }
         self.features[Feature::Work] += units * weight.times;
         self.features[Feature::FixedWork] += units * weight.fixed_times;
+        self.long_loops = self.long_loops.max(weight.long_loops);
         self.raise(Feature::LoopDepth, f64::from(weight.unknown_loops));
 
         // A run counts once, so that unrolled and vector code reads like the loop it came from.
@@ -154,8 +153,9 @@ impl Tally {
         self.raise(Feature::UsesDouble, f64::from(is_double));
     }
 
-    pub fn written(&mut self, memory: u64) {
-        self.written.insert(memory);
+    pub fn reached(&mut self, memory: u64, axes: u32, is_store: bool) {
+        self.written.extend(is_store.then_some(memory));
+        self.raise(Feature::DataAxes, axes.into());
     }
 
     fn raise(&mut self, feature: Feature, value: f64) {
@@ -167,6 +167,8 @@ impl Tally {
         let mut all = self.features;
         let bytes = (all[LoadBytes] + all[StoreBytes]).max(1.0);
         all[BuffersWritten] = self.written.len() as f64;
+        all[Reuse] = (all[Dimensions] + f64::from(self.long_loops) - all[DataAxes]).max(0.0);
+        all[SerialAxes] = (all[DataAxes] - all[Dimensions]).max(0.0);
         all[Intensity] = (all[Flops] + all[IntegerOps] + 8.0 * all[SlowOps]) / bytes;
         all[CoalescedShare] = (all[UniformBytes] + all[CoalescedBytes]) / bytes;
         all[FarShare] = (all[FarBytes] + all[IndirectBytes]) / bytes;

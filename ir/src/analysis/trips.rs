@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 pub const UNKNOWN_TRIPS: f64 = 64.0;
 /// Iterations assumed where the step is a launch value too, or multiplies.
 const FEW_TRIPS: f64 = 8.0;
+/// A constant loop longer than this is not one that a compiler unrolls away.
+const MAX_SHORT_TRIPS: f64 = 32.0;
 const MAX_TRIPS: f64 = 1e6;
 /// A constant step up to this is taken to be unrolling, which does not add work.
 const MAX_UNROLLING: u64 = 32;
@@ -26,6 +28,10 @@ pub struct Trips {
 impl Trips {
     pub const fn constant(count: f64) -> Self {
         Self { count, fixed_count: count, is_constant: true }
+    }
+
+    pub fn is_long(self) -> bool {
+        !self.is_constant || self.count > MAX_SHORT_TRIPS
     }
 
     fn assumed(count: f64) -> Self {

@@ -112,7 +112,8 @@ impl Walk<'_> {
     fn seen_from(&self, user: &Node, input: NodeId) -> Option<Sample> {
         let sample = self.samples.get(input)?;
         let varies_in = self.body.common_loop(sample.varies_in, user.in_loop);
-        Some(Sample { varies_in, ..*sample })
+        let axes = sample.axes & ((1 << (DIMENSIONS + self.body.loops[varies_in].depth)) - 1);
+        Some(Sample { varies_in, axes, ..*sample })
     }
 
     fn sample(&self, id: NodeId, inputs: &[Sample]) -> Sample {
@@ -132,8 +133,10 @@ impl Walk<'_> {
                 sample = Sample { points, flags: ARGUMENT, identity: unique, ..sample };
             }
             Op::Id(kind, dimension) => {
-                sample.points =
-                    id_points(kind, dimension.map_or(input(0).points[FIRST], i64::from));
+                let dimension = dimension.map_or(input(0).points[FIRST], i64::from);
+                sample.points = id_points(kind, dimension);
+                sample.axes =
+                    u64::from(matches!(kind, Id::Global | Id::Group)) << dimension.clamp(0, 2);
                 sample.flags = if matches!(kind, Id::Global | Id::Local | Id::Group) {
                     ITEM
                 } else {
@@ -149,6 +152,10 @@ impl Walk<'_> {
             }
             Op::Carried => {
                 sample = Sample { identity: unique, varies_in: node.in_loop, ..input(0) };
+                let is_long =
+                    self.weights[node.in_loop].is_some_and(|weight| weight.trips.is_long());
+                sample.axes |=
+                    u64::from(is_long) << (DIMENSIONS + self.body.loops[node.in_loop].depth - 1);
                 sample.flags = sample.flags & !(LEFT_OVER | ROUNDED) | COUNTER;
                 sample.points[GENERIC] =
                     sample.points[GENERIC].wrapping_add(WORD as i64 * arbitrary(unique));
@@ -162,6 +169,7 @@ impl Walk<'_> {
                     varies_in: node.in_loop,
                     identity: unique,
                     memory: None,
+                    ..sample
                 };
             }
             Op::Integer(Integer::And)
@@ -206,6 +214,7 @@ impl Walk<'_> {
             points: [at(FIRST), at(NEIGHBOUR), at(GENERIC)],
             flags: if keeps_masks { flags } else { flags & !(LEFT_OVER | ROUNDED) },
             varies_in: loops.max_by_key(|&id| self.body.loops[id].depth).unwrap_or(KERNEL),
+            axes: inputs.iter().fold(0, |axes, input| axes | input.axes),
             identity: mix(FxBuildHasher.hash_one(node.op), operands),
             memory: inputs.iter().find_map(|input| input.memory),
         }
@@ -217,8 +226,7 @@ impl Walk<'_> {
         points[GENERIC] = arbitrary(points[GENERIC] as u64);
         let place = place(address, 0);
         let identity = self.stored.get(&place).map_or(place, |&value| mix(place, value));
-        let sample =
-            Sample { points, flags: DATA, varies_in: address.varies_in, identity, memory: None };
+        let sample = Sample { points, flags: DATA, identity, memory: None, ..*address };
         match space {
             Space::Uniform => Sample { flags: ARGUMENT, ..sample },
             Space::Private => Sample { varies_in: node.in_loop, identity: unique, ..sample },
@@ -306,8 +314,8 @@ impl Walk<'_> {
             Space::Global if is_store => Work::Store(pattern),
             Space::Global => Work::Load(pattern),
         };
-        if space == Space::Global && is_store {
-            self.tally.written(memory);
+        if space == Space::Global {
+            self.tally.reached(memory, address.axes.count_ones(), is_store);
         }
         // A word that this work-item has read or written is not read again.
         let words = bytes.div_ceil(WORD).clamp(1, MAX_WORDS_COMPARED);

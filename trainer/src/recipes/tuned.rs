@@ -36,6 +36,9 @@ pub const FEATURES: &[Feature] = {
         Atomics,
         LoopDepth,
         Dimensions,
+        DataAxes,
+        Reuse,
+        SerialAxes,
         UsesGroups,
         UsesDouble,
         Buffers,
@@ -48,7 +51,7 @@ pub const FEATURES: &[Feature] = {
     ]
 };
 
-const TREES: usize = 300;
+const TREES: usize = 600;
 /// How often a node draws a feature, for each time that it draws one of the network's outputs.
 /// Those were fitted to these very rows, and would be trusted too much.
 const FEATURE_DRAWS: usize = 6;
@@ -274,12 +277,12 @@ impl Trainer<'_> {
             inputs: (0..inputs.len())
                 .flat_map(|at| std::iter::repeat_n(at, draws(inputs[at])))
                 .collect(),
-            tries: 5,
+            tries: 4,
             cuts: if self.without.contains(&Part::RandomCuts) { Cuts::Best } else { Cuts::Random },
             l2: 1.0,
             least_leaf_weight: 0.0,
             least_gain: 2e-4,
-            rate: 0.06,
+            rate: 0.04,
         }
     }
 }
