@@ -39,6 +39,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         let module = loaded.module();
         let mut judged = judge.judge(module, &file.to_string_lossy());
         judge.warn_of_unused_rows(&mut judged.report, Some(&[&file]));
+        judge.warn_of_unused_slowdowns(&mut judged.report);
         warn_all(&judged.report.warnings);
         annotate(module, &judged, embed);
         if let Some(to) = &judge.options.report {

@@ -67,7 +67,7 @@ pub fn rule(indent: &str, rule: &Rule) -> String {
 }
 
 /// `CPU, then GPU from 4 MiB`
-pub fn switches(band: &Band) -> String {
+fn switches(band: &Band) -> String {
     let switch =
         |&from: &u64| format!(", then {} from {}", band.device_at(from).name(), show_size(from));
     let all: String = band.switches.iter().map(switch).collect();

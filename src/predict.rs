@@ -58,6 +58,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         keep_rows_in_order(&mut all);
         judge.warn_of_unused_rows(&mut all, None);
     }
+    judge.warn_of_unused_slowdowns(&mut all);
     warn_all(&all.warnings);
     if let Some(file) = report_to.filter(|to| !Report::is_folder(to)) {
         devmap_files::write_atomic(file, devmap_files::to_json(&all).as_bytes())?;

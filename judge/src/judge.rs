@@ -111,6 +111,15 @@ impl Judge {
         }
     }
 
+    /// For the command. In a build, most modules rightly have no kernel that was profiled.
+    pub fn warn_of_unused_slowdowns(&self, report: &mut Report) {
+        if let Some(path) = &self.options.slowdown
+            && report.kernels.iter().all(|decision| decision.slowdown.is_none())
+        {
+            report.warnings.push(format!("{}: it names none of these kernels", path.display()));
+        }
+    }
+
     /// A decision for each of the kernel's launch rows, or one without any.
     fn decide(
         &self,

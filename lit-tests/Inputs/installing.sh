@@ -9,7 +9,8 @@ cp "$root/examples/kernels/saxpy.cl" .
 
 "$root/scripts/package" --output packages >&2
 tar -xzf packages/*.tar.gz
-read -ra flags < <(devmap-*/bin/devmap flags --llvm 19)
+mv devmap-* unpacked
+read -ra flags < <(unpacked/bin/devmap flags --llvm 19)
 [[ ${flags[0]} == "-fplugin=$(realpath "$work")/"* ]]
 echo "from the tarball: $(clang "${flags[@]}" -Rpass=devmap -target spir64 -emit-llvm -c saxpy.cl 2>&1)"
 

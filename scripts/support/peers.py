@@ -44,9 +44,8 @@ def torch_epoch(rows: list[tuple[list[int], bool]]) -> float:
     def step(batch: slice) -> None:
         pooled = convolution(embedding(tokens[batch]).transpose(1, 2)).relu().amax(2)
         optimiser.zero_grad()
-        torch.nn.functional.binary_cross_entropy_with_logits(
-            dense(pooled), labels[batch]
-        ).backward()
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(dense(pooled), labels[batch])
+        torch.autograd.backward(loss)
         optimiser.step()
 
     step(slice(32))

@@ -25,7 +25,8 @@ def compiling_sources(clang: Path) -> list[str]:
 
     def compiles(source: str) -> bool:
         command = [str(clang), "-x", "cl", "-fsyntax-only", "-"]
-        return subprocess.run(command, input=source.encode(), capture_output=True).returncode == 0
+        done = subprocess.run(command, input=source.encode(), capture_output=True, check=False)
+        return done.returncode == 0
 
     sources = sorted({row["src"] for row in rows("amd-tahiti")})
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -1,7 +1,7 @@
 //! Timed launches with their kernels' summaries.
 
 use crate::{DataTable, Entry};
-use devmap_files::{Error, Result};
+use devmap_files::{Error, Result, printable};
 use devmap_model::{Summary, Tokeniser, Tokens};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -46,7 +46,7 @@ impl Dataset {
             let fault = |cause: String| Error::at_line(&table.path, entry.line, cause);
             let at = files.partition_point(|&file| file < entry.file.as_path());
             let kernels = read[at].as_ref().map_err(|cause| fault(cause.to_string()))?;
-            let (file, kernel) = (entry.file.display(), &entry.kernel);
+            let (file, kernel) = (entry.file.display(), printable(&entry.kernel));
             let found = entry.find_kernel(kernels.iter().map(|(name, _)| name.as_str()));
             let found = found.ok_or_else(|| fault(format!("{file} has no kernel '{kernel}'")))?;
             let summary = kernels[found].1.as_ref();

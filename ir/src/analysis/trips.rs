@@ -120,7 +120,8 @@ impl<'a> Slice<'a> {
             *(if is_start { &mut slice.start_flags } else { &mut slice.bound_flags }) |= flags;
         }
         slice.nodes.sort_unstable();
-        Some(slice)
+        // A test made before the loop says nothing of its length.
+        slice.nodes.contains(&test).then_some(slice)
     }
 
     fn is_counter(&self, node: NodeId) -> bool {

@@ -60,10 +60,6 @@ impl Folded {
         &self.weights
     }
 
-    pub fn into_weights(self) -> Weights {
-        self.weights
-    }
-
     pub fn pool(&self, windows: &Windows, path: Path) -> Pooled {
         #[cfg(target_arch = "x86_64")]
         if path == Path::Fastest && is_x86_feature_detected!("avx2") {
