@@ -54,7 +54,9 @@ impl<'m> Module<'m> {
                 || annotated.contains(function)
         };
         let definitions = self.functions().filter(|function| function.is_definition());
-        definitions.filter(is_kernel).map(Kernel).collect()
+        // For nvptx, clang 21 gives the body behind a kernel's stub a kernel's convention too.
+        let is_own = |function: &Value| !function.name().starts_with("__clang_ocl_kern_imp_");
+        definitions.filter(is_kernel).filter(is_own).map(Kernel).collect()
     }
 
     /// CUDA and HIP compile each file again for the host, with stubs in place of kernels.

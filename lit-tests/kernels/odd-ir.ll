@@ -36,6 +36,11 @@ end:
   ret void
 }
 
+; CHECK: define spir_kernel void @__clang_ocl_kern_imp_body() {
+define spir_kernel void @__clang_ocl_kern_imp_body() {
+  ret void
+}
+
 ; CHECK: declare spir_kernel void @elsewhere(){{$}}
 declare spir_kernel void @elsewhere()
 
