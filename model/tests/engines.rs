@@ -10,7 +10,7 @@ const LENGTH: usize = 48;
 const VOCABULARY: usize = 5;
 
 fn weights() -> impl Strategy<Value = Weights> {
-    (1..6usize, 1..90usize, 1..8usize, any::<bool>()).prop_flat_map(
+    (1..6usize, 1..90usize, 1..10usize, any::<bool>()).prop_flat_map(
         |(embedding, filters, width, rectified)| {
             let numbers = |count| vec(-1.0f32..1.0, count);
             let shape = Shape { vocabulary: VOCABULARY, embedding, filters, width };
@@ -78,5 +78,5 @@ proptest! {
 
 #[test]
 fn repeated_windows_are_computed_once() {
-    assert_eq!(Windows::new(&[2; 1000], 4096, 3).count(), 4);
+    assert_eq!(Windows::new(&[2; 1000], 4096, 8).count(), 9);
 }

@@ -81,59 +81,58 @@ impl Folded {
     fn pool_in_groups<const GROUP: usize>(&self, windows: &Windows) -> Pooled {
         let filters = self.weights.shape.filters;
         let lines = filters.div_ceil(LANES);
-        let mut rows: Vec<&[Line]> = Vec::with_capacity(windows.ids.len());
-        for &id in &windows.ids {
+        let mut rows: Vec<&[Line]> = vec![&[]; windows.ids.len()];
+        for (row, &id) in rows.iter_mut().zip(&windows.ids) {
             // Built outside the cell's closure, which would not be compiled for AVX2.
             let cell = &self.rows[id as usize];
-            rows.push(match cell.get() {
+            *row = match cell.get() {
                 Some(row) => row,
                 None => cell.try_insert(self.row(id as usize)).unwrap_or_else(|(row, _)| row),
-            });
+            };
         }
-        let mut best = vec![Line([f32::NEG_INFINITY; LANES]); lines];
-        let mut at = vec![[0; LANES]; lines];
-        let grouped = lines / GROUP * GROUP;
-        for first in (0..grouped).step_by(GROUP) {
-            self.scan::<GROUP>(&rows, windows, first, &mut best, &mut at);
+        let mut pooled = Pooled {
+            values: Vec::with_capacity(lines * LANES),
+            positions: Vec::with_capacity(lines * LANES),
+        };
+        for _ in 0..lines / GROUP {
+            self.scan::<GROUP>(&rows, windows, &mut pooled);
         }
-        for first in grouped..lines {
-            self.scan::<1>(&rows, windows, first, &mut best, &mut at);
+        for _ in 0..lines % GROUP {
+            self.scan::<1>(&rows, windows, &mut pooled);
         }
+        pooled.values.truncate(filters);
+        pooled.positions.truncate(filters);
         let floor = if self.weights.rectified { 0.0 } else { f32::NEG_INFINITY };
-        let sums = best.iter().flat_map(|line| line.0).zip(&self.weights.bias);
-        Pooled {
-            values: sums.map(|(sum, bias)| (sum + bias).max(floor)).collect(),
-            positions: at.as_flattened()[..filters].to_vec(),
+        for (sum, bias) in pooled.values.iter_mut().zip(&self.weights.bias) {
+            *sum = (*sum + bias).max(floor);
         }
+        pooled
     }
 
+    /// Appends the next `GROUP` lines of filters to `pooled`.
     #[inline(always)]
-    fn scan<const GROUP: usize>(
-        &self,
-        rows: &[&[Line]],
-        windows: &Windows,
-        first: usize,
-        best: &mut [Line],
-        at: &mut [[u32; LANES]],
-    ) {
-        let (width, lines) = (self.weights.shape.width, best.len());
-        let (best, at) = (&mut best[first..][..GROUP], &mut at[first..][..GROUP]);
+    fn scan<const GROUP: usize>(&self, rows: &[&[Line]], windows: &Windows, pooled: &mut Pooled) {
+        let Shape { width, filters, .. } = self.weights.shape;
+        let (first, lines) = (pooled.values.len() / LANES, filters.div_ceil(LANES));
+        let (mut best, mut at) = ([[f32::NEG_INFINITY; LANES]; GROUP], [[0; LANES]; GROUP]);
         for &start in &windows.starts {
-            let mut sums = [Line([0.0; LANES]); GROUP];
+            let mut sums = [[0.0; LANES]; GROUP];
             let mut offset = first;
             for row in &rows[start as usize..][..width] {
                 for (sum, line) in sums.iter_mut().zip(&row[offset..offset + GROUP]) {
-                    sum.0 = std::array::from_fn(|lane| sum.0[lane] + line.0[lane]);
+                    *sum = std::array::from_fn(|lane| sum[lane] + line.0[lane]);
                 }
                 offset += lines;
             }
-            for ((sum, best), at) in sums.iter().zip(&mut *best).zip(&mut *at) {
-                let wins = |lane: usize| sum.0[lane] > best.0[lane];
-                *at = std::array::from_fn(|lane| if wins(lane) { start } else { at[lane] });
-                best.0 =
-                    std::array::from_fn(|lane| if wins(lane) { sum.0[lane] } else { best.0[lane] });
+            // Starts only rise, so a mask and a maximum keep the winner without a branch.
+            let lanes = best.as_flattened_mut().iter_mut().zip(at.as_flattened_mut());
+            for ((best, at), &sum) in lanes.zip(sums.as_flattened()) {
+                *at = (start & u32::from(sum > *best).wrapping_neg()).max(*at);
+                *best = if sum > *best { sum } else { *best };
             }
         }
+        pooled.values.extend_from_slice(best.as_flattened());
+        pooled.positions.extend_from_slice(at.as_flattened());
     }
 
     #[inline(always)]

@@ -2,6 +2,9 @@
 
 use crate::vocabulary::PADDING;
 
+/// A narrower window is quicker to compute than to look up.
+const LEAST_WIDTH_HASHED: usize = 5;
+
 #[derive(Debug, Clone)]
 pub struct Windows {
     /// The sequence, with only as much padding as gives one window of it.
@@ -12,9 +15,15 @@ pub struct Windows {
 impl Windows {
     /// `ids` is cut or padded to `length`, which is at least `width`.
     pub fn new(ids: &[u32], length: usize, width: usize) -> Self {
-        let mut padded = ids[..ids.len().min(length)].to_vec();
-        padded.resize((ids.len() + width).min(length), PADDING);
-        Self { starts: distinct(&padded, width), ids: padded }
+        let size = (ids.len() + width).min(length);
+        let mut padded = Vec::with_capacity(size);
+        padded.extend_from_slice(&ids[..ids.len().min(length)]);
+        padded.resize(size, PADDING);
+        let every = || (0..=(size - width) as u32).collect();
+        Self {
+            starts: if width < LEAST_WIDTH_HASHED { every() } else { distinct(&padded, width) },
+            ids: padded,
+        }
     }
 
     pub fn window(&self, start: u32, width: usize) -> &[u32] {
