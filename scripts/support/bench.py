@@ -59,7 +59,10 @@ def compile_time() -> None:
     (WORK / "kernel.cl").write_text(typical)
     (WORK / "none.cl").write_text("float twice(float x) { return 2 * x; }")
     folder = [f"-fplugin={PLUGIN}", "-mllvm", "-devmap-model=models/nvidia-gtx970"]
-    cases: list[tuple[str, str, list[str]]] = [("Median kernel", "kernel.cl", []), ("No kernel", "none.cl", [])]
+    cases: list[tuple[str, str, list[str]]] = [
+        ("Median kernel", "kernel.cl", []),
+        ("No kernel", "none.cl", []),
+    ]
     for name, file, flags in [*cases, ("Median kernel, model from a folder", "kernel.cl", folder)]:
         plain: Command = [LLVM_BIN / "clang", "-O2", "-c", WORK / file, "-o", WORK / "out.o"]
         pairs = [
