@@ -22,7 +22,8 @@ apt_get() {
     command -v sudo >/dev/null || die "run as root, as there is no sudo: apt-get $*"
     as_root=(sudo)
   fi
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq \
+    -o DPkg::Lock::Timeout=300 -o DPkg::Use-Pty=0 "$@" >&2
 }
 
 refresh_apt() {
