@@ -22,9 +22,9 @@ fn case() -> (Case, Array2<f64>, Array2<f64>) {
 }
 
 /// Our answer and theirs, for each test row.
-fn pairs(classifier: Classifier) -> Vec<(f64, f64)> {
+fn pairs(classifier: Classifier, seed: u64) -> Vec<(f64, f64)> {
     let (case, rows, tests) = case();
-    let ours = classifier.fit_predict(rows.view(), &case.labels, tests.view(), Seed(0));
+    let ours = classifier.fit_predict(rows.view(), &case.labels, tests.view(), Seed(seed));
     ours.into_iter().zip(case.answers[classifier.name()].clone()).collect()
 }
 
@@ -34,7 +34,7 @@ fn deterministic_classifiers_give_the_same_probabilities() {
     for (classifier, tolerance) in
         [(Boosting, 1e-4), (AdaBoost, 1e-5), (Svm, 1e-4), (NaiveBayes, 1e-5), (Logistic, 1e-5)]
     {
-        let worst = pairs(classifier)
+        let worst = pairs(classifier, 0)
             .iter()
             .map(|(ours, theirs)| (ours - theirs).abs())
             .fold(0.0, f64::max);
@@ -57,16 +57,17 @@ fn a_forests_tree_is_scikit_learns() {
     }
 }
 
-/// Their random numbers are not ours, so these can only be close.
+/// Their random numbers are not ours, so these can only be close, on average over seeds. From
+/// one seed to another, scikit-learn's own stack changes up to 5 of the 40 decisions.
 #[test]
 fn randomised_classifiers_are_close() {
     for classifier in [Classifier::Forest, Classifier::Stack] {
-        let pairs = pairs(classifier);
+        let pairs: Vec<_> = (0..8).flat_map(|seed| pairs(classifier, seed)).collect();
         let mean = pairs.iter().map(|(ours, theirs)| (ours - theirs).abs()).sum::<f64>()
             / pairs.len() as f64;
         let differ = pairs.iter().filter(|(ours, theirs)| (*ours > 0.5) != (*theirs > 0.5)).count();
         assert!(
-            mean < 0.08 && differ <= 4,
+            mean < 0.08 && differ * 10 <= pairs.len(),
             "{classifier:?}: off by {mean} on average, and {differ} decisions differ"
         );
     }
