@@ -43,8 +43,8 @@ fn on_both_recipes() {
     let scene = tempfile::tempdir().unwrap();
     invented_table(scene.path());
     exits(&mut devmap(scene.path(), "train data.csv -o paper --recipe paper"), 0);
-    let table =
-        public_data().map_or(scene.path().join("data.csv"), |data| data.join("cgo17-amd.csv"));
+    let data = std::env::var_os("DEVMAP_DATA").and_then(|_| public_data());
+    let table = data.map_or(scene.path().join("data.csv"), |data| data.join("cgo17-amd.csv"));
     for model in [
         scene.path().join("paper"),
         repository("models/amd-tahiti"),
