@@ -103,8 +103,7 @@ impl Network {
 }
 
 fn declared_length(graph: &proto::Graph) -> Option<i64> {
-    let is_weight = |name: &str| graph.initializer.iter().any(|tensor| tensor.name == name);
-    let input = graph.input.iter().find(|input| !is_weight(&input.name))?;
+    let input = graph.fed_inputs().next()?;
     let shape = input.kind.as_ref()?.tensor_type.as_ref()?.shape.as_ref()?;
     shape.dim.get(1)?.dim_value.filter(|&length| length > 0)
 }

@@ -49,6 +49,15 @@ pub struct Graph {
     pub output: Vec<ValueInfo>,
 }
 
+impl Graph {
+    /// Older exporters list the weights among the inputs too.
+    pub fn fed_inputs(&self) -> impl Iterator<Item = &ValueInfo> {
+        self.input
+            .iter()
+            .filter(|input| self.initializer.iter().all(|tensor| tensor.name != input.name))
+    }
+}
+
 #[derive(Clone, PartialEq, Message)]
 pub struct Node {
     #[prost(string, repeated, tag = "1")]

@@ -5,8 +5,7 @@ use super::folded::{Shape, Weights};
 use super::proto::{Attribute, FLOAT, Graph, Node};
 
 pub fn recognise(graph: &Graph) -> Option<Weights> {
-    let is_weight = |name: &str| graph.initializer.iter().any(|tensor| tensor.name == name);
-    let inputs: Vec<_> = graph.input.iter().filter(|input| !is_weight(&input.name)).collect();
+    let inputs: Vec<_> = graph.fed_inputs().collect();
     let ([input], [output]) = (&inputs[..], &graph.output[..]) else { return None };
     let [gather, transpose, convolution, rest @ ..] = &graph.node[..] else { return None };
     let is_chain =
