@@ -37,8 +37,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let judge = Judge::load(options.into())?;
     Frontend::from(clang).with_module(&file, |loaded| {
         let module = loaded.module();
-        let mut judged = judge.judge(module, &file.to_string_lossy());
-        judge.warn_of_unused_rows(&mut judged.report, Some(&[&file]));
+        let mut judged = judge.judge_alone(module, &file.to_string_lossy());
         judge.warn_of_unused_slowdowns(&mut judged.report);
         warn_all(&judged.report.warnings);
         annotate(module, &judged, embed);

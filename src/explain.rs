@@ -65,8 +65,8 @@ fn explain_all(
     file: &Path,
     only: Option<&String>,
 ) -> anyhow::Result<Vec<Explanation>> {
-    let mut judged = judge.judge(module, &file.to_string_lossy());
-    judge.warn_of_unused_rows(&mut judged.report, Some(&[file]));
+    let mut judged = judge.judge_alone(module, &file.to_string_lossy());
+    judge.warn_of_unused_slowdowns(&mut judged.report);
     warn_all(&judged.report.warnings);
     if let Some(to) = &judge.options.report {
         judged.report.write(to, file, &module.triple())?;

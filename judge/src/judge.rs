@@ -87,6 +87,13 @@ impl Judge {
         judged
     }
 
+    /// For a module with no others beside it: also warns of its launch rows that went unused.
+    pub fn judge_alone<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
+        let (mut judged, source) = (self.judge(module, file), module.source_file());
+        self.warn_of_unused_rows(&mut judged.report, Some(&[Path::new(file), Path::new(&*source)]));
+        judged
+    }
+
     /// Warns of `launches` rows that no decision used. Given a module's files, rows for other
     /// files are left to the compiles of those.
     pub fn warn_of_unused_rows(&self, report: &mut Report, files: Option<&[&Path]>) {

@@ -40,8 +40,7 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
         kernels.into_iter().for_each(|kernel| eprint!("{}", print::tokens(kernel, &judge.model)));
         return Ok(false);
     }
-    let mut judged = judge.judge(module, file);
-    judge.warn_of_unused_rows(&mut judged.report, Some(&[Path::new(&**file), Path::new(&*source)]));
+    let judged = judge.judge_alone(module, file);
     judged.report.warnings.iter().for_each(|warning| shim::warn(module, warning));
     let min_confidence = judge.options.min_confidence;
     if !annotates {
