@@ -53,6 +53,13 @@ fn no_event_is_queried_in_its_own_callback() {
 }
 
 #[test]
+fn an_images_padding_is_not_counted_as_moved() {
+    let scene = Scene::new();
+    record_with(&scene, &["PADDED_IMAGES"], "transfers");
+    assert_eq!(scene.rows().last().unwrap(), "fetch 280 1");
+}
+
+#[test]
 fn a_loader_may_start_the_layer_with_properties() {
     let scene = Scene::new();
     let script = "NEWER_LOADER_OF=$OPENCL_LAYERS OPENCL_LAYERS=$1 exec \"$0\" plain";

@@ -3,6 +3,7 @@
  *   STOPPED_CLOCK    Every command runs from 2 ns to 3 ns, as on Rusticl.
  *   LOCKED_EVENTS    An event cannot be queried while its callback runs, as on Rusticl.
  *   HASTY_FINISH     clFinish does not wait once the queue has been flushed, as on Rusticl.
+ *   PADDED_IMAGES    An image's CL_MEM_SIZE is rounded up to a page, as tiling GPUs pad theirs.
  *   NEWER_LOADER_OF  Starts this other layer as the Khronos loader does since May 2026.
  *   GREETING         Each process that loads the layer prints this. */
 
@@ -73,6 +74,15 @@ static cl_int profiling_info(cl_event event, cl_uint name, size_t room, void *va
   return status;
 }
 
+static cl_int memory_info(cl_mem memory, cl_uint name, size_t room, void *value, size_t *size) {
+  cl_mem_object_type type;
+  next.clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+  cl_int status = next.clGetMemObjectInfo(memory, name, room, value, size);
+  if (status == CL_SUCCESS && value && name == CL_MEM_SIZE && type != CL_MEM_OBJECT_BUFFER)
+    *(size_t *)value = (*(size_t *)value + 4095) / 4096 * 4096;
+  return status;
+}
+
 static int has_flushed;
 
 static cl_int flush(cl_command_queue queue) {
@@ -109,6 +119,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
   own.clGetEventProfilingInfo = profiling_info;
   if (getenv("LOCKED_EVENTS"))
     own.clSetEventCallback = set_callback;
+  if (getenv("PADDED_IMAGES"))
+    own.clGetMemObjectInfo = memory_info;
   *entries_out = sizeof own / sizeof(void *);
   *table_out = &own;
   return CL_SUCCESS;
