@@ -32,7 +32,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PKG_CONFIG_PATH"] = str(prefix / "lib" / "pkgconfig")
 # The packaging tests run Cargo.
 for name, value in os.environ.items():
-    if name == "HOME" or name.startswith(("CARGO_", "RUSTUP_", "SSL_", "LLVM_SYS_")):
+    if name in ("HOME", "DEVMAP_SHARED_LLVM") or name.startswith(("CARGO_", "RUSTUP_", "SSL_", "LLVM_SYS_")):
         config.environment[name] = value
 
 config.available_features.add(f"llvm{params['llvm']}")
@@ -45,6 +45,9 @@ for feature, program in [
 ]:
     if shutil.which(program, path=params["llvm_bin"]):
         config.available_features.add(feature)
+has_archives = (Path(params["llvm_bin"]).parent / "lib" / "libLLVMCore.a").exists()
+if has_archives and os.environ.get("DEVMAP_SHARED_LLVM") != "1":
+    config.available_features.add("private-llvm")
 if shutil.which("clang-15") and shutil.which("llvm-spirv-15"):
     config.available_features.add("spirv")
 
