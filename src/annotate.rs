@@ -3,7 +3,7 @@
 use crate::guard::{self, Guard};
 use crate::options::{ClangFlags, PluginFlags};
 use crate::verdicts;
-use devmap_files::{refuse_overwrite, write_atomic};
+use devmap_files::{refuse_overwrite, write_atomic, write_durable};
 use devmap_judge::{Decider, annotate_verdicts};
 use devmap_tools::{Frontend, input};
 use std::io::Write;
@@ -55,6 +55,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         }
         let is_text =
             output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ll"));
-        Ok(write_atomic(&output, &if is_text { loaded.to_text() } else { loaded.to_bitcode() })?)
+        let is_in_place = refuse_overwrite([&output], [input::file(&file)]).is_err();
+        let write = if is_in_place { write_durable } else { write_atomic };
+        Ok(write(&output, &if is_text { loaded.to_text() } else { loaded.to_bitcode() })?)
     })?
 }

@@ -26,4 +26,4 @@ pub use number::{parse_count, parse_size, show_seconds, show_size};
 pub use overwrite::refuse_overwrite;
 pub use read::{MAX_FILE_BYTES, decode, read_bytes, read_stream, read_text, read_text_within};
 pub use table::{Column, Record, Table};
-pub use write::{csv_text, printable, write_atomic};
+pub use write::{csv_text, printable, write_atomic, write_durable};

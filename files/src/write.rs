@@ -8,13 +8,25 @@ use tempfile::NamedTempFile;
 
 /// Replaces `path` whole or not at all, and makes its folder if need be. A file keeps its mode.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, |_| Ok(()))
+}
+
+/// As [`write_atomic`], even across a power cut. It waits for the disk, so it is for what a build
+/// cannot make again.
+pub fn write_durable(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, fs::File::sync_all)
+}
+
+fn replace(path: &Path, bytes: &[u8], flush: fn(&fs::File) -> io::Result<()>) -> Result<()> {
     let write = || {
         // Renaming over /dev/stdout or a pipe would replace it.
         let is_stream = fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir());
         if is_stream || path.starts_with("/dev/stdout") || path.starts_with("/dev/stderr") {
             return fs::File::options().append(true).open(path)?.write_all(bytes);
         }
-        stage(path, bytes).and_then(commit)
+        let (file, target) = stage(path, bytes)?;
+        flush(file.as_file())?;
+        file.persist(target).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(|cause| unwritable(path, &cause))
 }
@@ -42,10 +54,6 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     }
     file.write_all(bytes)?;
     Ok((file, target))
-}
-
-fn commit((file, target): (NamedTempFile, PathBuf)) -> io::Result<()> {
-    file.persist(target).map(drop).map_err(|failure| failure.error)
 }
 
 pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Error {

@@ -7,7 +7,7 @@ use crate::learn::{Regressor, forest::Forest, network::Network, require, svr::Sv
 use crate::method::Method;
 use crate::recipe::Recipe;
 use crate::scaling::Scaling;
-use devmap_files::{Error, Result, parse_versioned, read_text, write_atomic};
+use devmap_files::{Error, Result, parse_versioned, read_text, write_durable};
 use devmap_machine::contention::{PhysicalModel, SLOWDOWN_FORMAT};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -61,7 +61,7 @@ impl SlowdownModel {
 
     pub fn write(&self, path: &Path) -> Result<()> {
         let json = serde_json::to_string(self).map_err(|cause| Error::in_file(path, cause))?;
-        write_atomic(path, (json + "\n").as_bytes())
+        write_durable(path, (json + "\n").as_bytes())
     }
 
     fn validate(&self) -> std::result::Result<(), String> {

@@ -1,7 +1,7 @@
 use super::{chip_profiler, flags, note, print_json, print_table, warn};
 use anyhow::Result;
 use clap::Args;
-use devmap_files::{Error, csv_text, printable, refuse_overwrite, write_atomic};
+use devmap_files::{Error, csv_text, printable, refuse_overwrite, write_durable};
 use devmap_interference::measure::Ncu;
 use devmap_interference::profile::{
     DecimalMark, FeatureSet, Profile, ProfiledLaunch, derive, ncu_arguments,
@@ -64,7 +64,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
             ));
         }
         if let Some(output) = &arguments.output {
-            write_atomic(output, table.as_bytes())?;
+            write_durable(output, table.as_bytes())?;
         }
     }
     if arguments.json {

@@ -2,7 +2,7 @@
 
 use super::{Class, Features, Plan, Timing};
 use anyhow::{Result, bail};
-use devmap_files::{FileLock, Table, csv_text, write_atomic};
+use devmap_files::{FileLock, Table, csv_text, write_durable};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -190,7 +190,7 @@ impl Results {
         for (before, cells) in self.comments.iter().rev() {
             lines.insert(1 + before, cells.clone());
         }
-        Ok(write_atomic(&self.path, (self.title.clone() + &crate::to_csv(lines)?).as_bytes())?)
+        Ok(write_durable(&self.path, (self.title.clone() + &crate::to_csv(lines)?).as_bytes())?)
     }
 
     fn cells(&self, measurement: &Measurement, level: usize) -> Vec<(String, String)> {

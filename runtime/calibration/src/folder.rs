@@ -1,7 +1,7 @@
 //! The output folder, and what earlier runs left in it.
 
 use anyhow::Result;
-use devmap_files::{Table, read_text, write_atomic};
+use devmap_files::{Table, read_text, write_atomic, write_durable};
 use devmap_kernels::device::Description;
 use devmap_kernels::timing::TimedKernel;
 use devmap_recording::LaunchRow;
@@ -68,7 +68,7 @@ impl Folder {
             known.extend(is_new.then_some(StoredRow { arguments, transfer, milliseconds }));
             is_new
         });
-        write_atomic(&self.path.join(file(kernel)), kernel.source().as_bytes())?;
+        write_durable(&self.path.join(file(kernel)), kernel.source().as_bytes())?;
         self.rows = self.writer.add(&rows)?;
         Ok(())
     }

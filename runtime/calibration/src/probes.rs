@@ -1,7 +1,7 @@
 //! `probes.json`: what each device says of itself, and the costs that only the host's clock sees.
 
 use anyhow::{Context, Result};
-use devmap_files::{read_versioned, to_json, write_atomic};
+use devmap_files::{read_versioned, to_json, write_durable};
 use devmap_kernels::device::Description;
 use devmap_kernels::timing::{Data, Stopwatch, TimedKernel, Timing};
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,7 @@ impl Probes {
     }
 
     pub(crate) fn write(&self, folder: &Path) -> devmap_files::Result<()> {
-        write_atomic(&folder.join(Self::FILE), to_json(self).as_bytes())
+        write_durable(&folder.join(Self::FILE), to_json(self).as_bytes())
     }
 
     pub(crate) fn measure([cpu, gpu]: &mut [Stopwatch; 2]) -> Result<Self> {

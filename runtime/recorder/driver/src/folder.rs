@@ -3,7 +3,7 @@
 use crate::compile::Module;
 use crate::row::LaunchRow;
 use crate::table::StoredTable;
-use devmap_files::{Error, Result, read_versioned, to_json, write_atomic};
+use devmap_files::{Error, Result, read_versioned, to_json, write_durable};
 use devmap_opencl::Device;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -93,7 +93,7 @@ impl Folder {
         let _lock = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
         let table = self.read()?;
         modules.iter().try_for_each(|module| self.store(module))?;
-        write_atomic(&self.manifest_path(), to_json(&self.manifest).as_bytes())?;
+        write_durable(&self.manifest_path(), to_json(&self.manifest).as_bytes())?;
         table.add(rows).map(|()| table.rows() + rows.len())
     }
 
@@ -105,7 +105,7 @@ impl Folder {
                 0 => format!("{}.cl", module.name),
                 _ => format!("{}-{number}.cl", module.name),
             };
-            write_atomic(&ir.with_file_name(&source), unit.source.as_bytes())?;
+            write_durable(&ir.with_file_name(&source), unit.source.as_bytes())?;
             let headers = unit.headers.iter().map(|(name, text)| StoredHeader { name, text });
             let (options, directory) = (&unit.options, &unit.directory);
             let (headers, standard, macros) =
@@ -113,8 +113,8 @@ impl Folder {
             units.push(StoredUnit { source, options, directory, headers, standard, macros });
         }
         let build = to_json(&StoredBuild { format: FORMAT, units });
-        write_atomic(&ir.with_extension("json"), build.as_bytes())?;
-        write_atomic(&ir, module.ir.as_bytes())
+        write_durable(&ir.with_extension("json"), build.as_bytes())?;
+        write_durable(&ir, module.ir.as_bytes())
     }
 
     fn read(&self) -> Result<StoredTable> {

@@ -1,7 +1,7 @@
 //! Adds rows to a table, and leaves all else in it as its owner wrote it.
 
 use crate::row::{COLUMNS, LaunchRow, REQUIRED};
-use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes, write_atomic};
+use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes, write_durable};
 use std::path::{Path, PathBuf};
 
 /// What the optional column `format` may say.
@@ -52,7 +52,7 @@ impl StoredTable {
             text = text.replace('\n', "\r\n");
         }
         let mark = if self.needs_byte_order_mark { "\u{FEFF}" } else { "" };
-        write_atomic(&self.path, format!("{mark}{text}").as_bytes())
+        write_durable(&self.path, format!("{mark}{text}").as_bytes())
     }
 
     /// The text with the new rows at its end, and with any missing columns at the header's end.
