@@ -31,8 +31,9 @@ config.environment["OCL_ICD_VENDORS"] = os.environ.get(
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PKG_CONFIG_PATH"] = str(prefix / "lib" / "pkgconfig")
 # The packaging tests run Cargo.
+build_prefixes = ("CARGO_", "RUSTUP_", "SSL_", "LLVM_SYS_")
 for name, value in os.environ.items():
-    if name in ("HOME", "DEVMAP_SHARED_LLVM") or name.startswith(("CARGO_", "RUSTUP_", "SSL_", "LLVM_SYS_")):
+    if name in ("HOME", "DEVMAP_SHARED_LLVM") or name.startswith(build_prefixes):
         config.environment[name] = value
 
 config.available_features.add(f"llvm{params['llvm']}")
