@@ -1,8 +1,8 @@
 //! What `devmap train --from` is worth: start from one platform, add a few rows of the other,
 //! and test on programs that neither stage saw. `scripts/accuracy` runs it.
 
+use devmap::{Frontend, data};
 use devmap_model::Tokeniser;
-use devmap_tools::{Frontend, data};
 use devmap_trainer::eval::{Folds, Protocol, Scores};
 use devmap_trainer::recipes::{Recipe, Source};
 use devmap_trainer::{DataTable, Row, Seed};

@@ -1,10 +1,10 @@
 //! devmap's side of `scripts/bench`: `in_process JOB.json` does one job and prints JSON.
 
 use anyhow::{Context, Result, anyhow};
+use devmap::{Frontend, data};
 use devmap_judge::{Judge, Options};
 use devmap_model::network::{Folded, Path as Simd, Tract, Windows};
 use devmap_model::{Model, ModelFiles, Tokeniser};
-use devmap_tools::{Frontend, data};
 use devmap_trainer::cnn::{Extractor, Settings};
 use devmap_trainer::{DataTable, Dataset, Seed};
 use serde::Deserialize;

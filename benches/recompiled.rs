@@ -2,8 +2,8 @@
 //! It trains on the published IR and on this build's clang's, as `train --recompile` does.
 //! `scripts/accuracy` runs it, with the folder of each LLVM's installation in `DEVMAP_STAGES`.
 
+use devmap::{Frontend, data};
 use devmap_model::{Summary, Tokeniser};
-use devmap_tools::{Frontend, data};
 use devmap_trainer::eval::{Folds, Protocol, is_right, mean};
 use devmap_trainer::recipes::Recipe;
 use devmap_trainer::{DataTable, Row, Seed};

@@ -23,7 +23,7 @@ pub mod stress;
 pub mod train;
 mod tune;
 
-pub use devmap_kernels::{device, suite};
+pub use devmap_measure::{device, suite};
 
 /// Seeded, and the same on every platform.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;

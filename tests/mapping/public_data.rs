@@ -1,9 +1,9 @@
 //! Every row of the public data set, through opt.
 
 use crate::support::*;
+use devmap::{Frontend, data};
 use devmap_judge::ModelChoice;
 use devmap_model::{KnownKernel, Model, Rule, Tokeniser};
-use devmap_tools::{Frontend, data};
 use devmap_trainer::eval::{is_right, mean};
 use devmap_trainer::recipes::Recipe;
 use devmap_trainer::{Row, Seed};

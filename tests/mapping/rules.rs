@@ -1,9 +1,9 @@
 //! The compiled header, the metadata and the full model agree at every launch.
 
 use crate::support::*;
+use devmap::{Frontend, rules};
 use devmap_judge::ModelChoice;
 use devmap_model::{Device, Launch};
-use devmap_tools::{Frontend, rules};
 use devmap_trainer::Seed;
 use rand::RngExt;
 use std::fs::{self, File};

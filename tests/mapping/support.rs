@@ -1,6 +1,6 @@
+use devmap::{Frontend, data};
 use devmap_files::Result;
 use devmap_model::Tokeniser;
-use devmap_tools::{Frontend, data};
 use devmap_trainer::{DataTable, Dataset};
 use serde_json::Value;
 use std::path::{Path, PathBuf};

@@ -1,12 +1,12 @@
 //! The header's times against the command's, at seeded random launches.
 
 use crate::support::*;
+use devmap::Frontend;
+use devmap::header::{Entry, Header, TimeFunction};
 use devmap_interference::suite::{KERNELS, SHAPES};
 use devmap_ir::Loaded;
 use devmap_judge::count_work;
 use devmap_machine::{Demand, Machine, Moves};
-use devmap_tools::Frontend;
-use devmap_tools::header::{Entry, Header, TimeFunction};
 use devmap_work::program::{Function, Parameter, Slot, Step};
 use devmap_work::{Count, Counts, Formula, LaunchValues, Setting, Sizes};
 use rand::rngs::ChaCha8Rng;

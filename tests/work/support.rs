@@ -1,5 +1,5 @@
+use devmap::Frontend;
 use devmap_judge::count_work;
-use devmap_tools::Frontend;
 use devmap_work::{Formula, LaunchValues, Setting, Work};
 
 /// The formula of the last kernel in OpenCL source.

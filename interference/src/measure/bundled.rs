@@ -3,8 +3,8 @@
 use super::work::demand;
 use super::{Bench, Counter, Features, Measurement, Results};
 use anyhow::Result;
-use devmap_kernels::device::{Device, Range};
-use devmap_kernels::suite::{Argument, Kernel};
+use devmap_measure::device::{Device, Range};
+use devmap_measure::suite::{Argument, Kernel};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Copy)]

@@ -3,7 +3,7 @@
 use super::work::demand;
 use super::{Bench, Counter, Features, Measurement};
 use anyhow::Result;
-use devmap_kernels::timing::{Data, Stopwatch, TimedKernel};
+use devmap_measure::timing::{Data, Stopwatch, TimedKernel};
 use rand::RngExt;
 use std::collections::BTreeMap;
 use std::time::Duration;

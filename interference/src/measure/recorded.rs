@@ -3,7 +3,7 @@
 use super::work::{CountedLaunch, demand};
 use super::{Bench, Features, Measurement, Results, WorkProfiler};
 use anyhow::{Context, Result, anyhow};
-use devmap_recording::observe::{Observed, Observer};
+use devmap_measure::recording::observe::{Observed, Observer};
 use devmap_work::Formula;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;

@@ -2,9 +2,9 @@
 
 use super::Features;
 use anyhow::Result;
-use devmap_kernels::device::Description;
 use devmap_machine::contention::{TRAFFIC, traffic};
 use devmap_machine::{Demand, Kind, Processor, Sheet};
+use devmap_measure::device::Description;
 use devmap_work::{Count, Formula, LaunchValues, Pattern, Setting, Sizes};
 
 pub const MEMORY_SHARE: &str = "memory_share";

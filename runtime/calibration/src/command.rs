@@ -2,7 +2,7 @@
 
 use crate::{Coverage, Progress, Settings, time_kernels};
 use anyhow::{Context, Result, ensure};
-use devmap_kernels::timing::Stopwatch;
+use devmap_measure::timing::Stopwatch;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::io::Write;
@@ -71,7 +71,7 @@ impl Flags {
     }
 
     fn open(&self, program: &str) -> Result<[Stopwatch; 2]> {
-        let cpu = devmap_opencl::select(&self.cpu)?;
+        let cpu = devmap_measure::opencl::select(&self.cpu)?;
         let gpu = match self.gpu.trim().to_lowercase().as_str() {
             "cuda" => Stopwatch::cuda(0)?,
             name if name.starts_with("cuda:") => {
@@ -80,7 +80,7 @@ impl Flags {
                 Stopwatch::cuda(ordinal?)?
             }
             _ => {
-                let gpu = devmap_opencl::select(&self.gpu)?;
+                let gpu = devmap_measure::opencl::select(&self.gpu)?;
                 let name = &gpu.name;
                 ensure!(
                     cpu.index != gpu.index,

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use devmap_files::{Table, read_text, write_atomic, write_durable};
-use devmap_kernels::device::Description;
-use devmap_kernels::timing::TimedKernel;
-use devmap_recording::LaunchRow;
-use devmap_recording::direct::{RowWriter, StoredDevice};
+use devmap_measure::device::Description;
+use devmap_measure::recording::LaunchRow;
+use devmap_measure::recording::direct::{RowWriter, StoredDevice};
+use devmap_measure::timing::TimedKernel;
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -10,6 +10,6 @@ mod probes;
 mod session;
 
 pub use coverage::Coverage;
-pub use devmap_kernels::device::Description;
+pub use devmap_measure::device::Description;
 pub use probes::{DeviceProbes, Link, Probes};
 pub use session::{Progress, Settings, time_kernels};

@@ -2,7 +2,7 @@
 
 use crate::Settings;
 use anyhow::{Result, ensure};
-use devmap_kernels::timing::TimedKernel;
+use devmap_measure::timing::TimedKernel;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 

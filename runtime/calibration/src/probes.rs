@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use devmap_files::{read_versioned, to_json, write_durable};
-use devmap_kernels::device::Description;
-use devmap_kernels::timing::{Data, Stopwatch, TimedKernel, Timing};
+use devmap_measure::device::Description;
+use devmap_measure::timing::{Data, Stopwatch, TimedKernel, Timing};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::time::Duration;

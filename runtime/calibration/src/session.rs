@@ -6,9 +6,9 @@ use crate::plan::{Task, plan};
 use crate::probes::time_empty_launches;
 use crate::{Coverage, Probes};
 use anyhow::{Context, Result, ensure};
-use devmap_kernels::timing::{Data, Launch, Stopwatch, TimedKernel};
-use devmap_recording::direct::Range;
-use devmap_recording::{DeviceLaunch, LaunchRow};
+use devmap_measure::recording::direct::Range;
+use devmap_measure::recording::{DeviceLaunch, LaunchRow};
+use devmap_measure::timing::{Data, Launch, Stopwatch, TimedKernel};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 

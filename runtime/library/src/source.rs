@@ -1,7 +1,7 @@
 //! Formulas from OpenCL C. The command makes them, as that needs LLVM, and a cache keeps them.
 
 use crate::{ErrorKind, Result};
-use devmap_clang::find_program;
+use devmap_files::find_program;
 use devmap_files::{read_bytes, write_atomic};
 use devmap_model::report::KernelFormula;
 use devmap_model::{cache_folders, digest, keep_newest, this_library};

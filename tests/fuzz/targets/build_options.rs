@@ -3,7 +3,7 @@
 
 // By its path, as its crate keeps it private.
 #[expect(dead_code)]
-#[path = "../../../runtime/recorder/driver/src/options.rs"]
+#[path = "../../../runtime/measure/src/recording/options.rs"]
 mod options;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

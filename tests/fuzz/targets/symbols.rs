@@ -5,7 +5,7 @@
 #[path = "../../../pass/ir/src/body/mangling.rs"]
 mod mangling;
 #[expect(dead_code)]
-#[path = "../../../runtime/recorder/driver/src/signature.rs"]
+#[path = "../../../runtime/measure/src/recording/signature.rs"]
 mod signature;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

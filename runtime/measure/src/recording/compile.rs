@@ -1,0 +1,140 @@
+//! Gets a recorded program's IR from clang, in the dialect of the device that ran it.
+
+use crate::clang::Clang;
+use crate::opencl::Device;
+use crate::recording::Side;
+use crate::recording::dialect::{self, Dialect};
+use crate::recording::options::BuildOptions;
+use crate::recording::protocol::Unit;
+use crate::recording::run::scratch_folder;
+use crate::recording::signature::{self, IntegerParameter};
+use devmap_files::{Error, Result, write_atomic};
+use sha2::{Digest, Sha256};
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ffi::OsString;
+use std::path::{Component, Path};
+use std::rc::Rc;
+
+/// A program as the pass would first see it.
+#[derive(Debug)]
+pub struct Module {
+    /// From the IR, so that a changed header gives a new name, and an unused macro does not.
+    pub name: String,
+    pub ir: String,
+    pub units: Vec<(Unit, Dialect)>,
+    pub kernels: BTreeMap<String, Vec<IntegerParameter>>,
+}
+
+impl Module {
+    pub fn new(ir: String, units: Vec<(Unit, Dialect)>) -> Self {
+        let name = Sha256::digest(&ir)[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        Self { name, kernels: signature::kernels(&ir), ir, units }
+    }
+
+    /// Relative to the table.
+    pub fn file(&self) -> String {
+        format!("kernels/{}.ll", self.name)
+    }
+}
+
+pub struct Compiler<'a> {
+    clang: Clang,
+    claims: Vec<String>,
+    devices: [&'a Device; 2],
+    /// By device and `-cl-std=`.
+    dialects: BTreeMap<(Side, Option<String>), Dialect>,
+    modules: BTreeMap<Vec<(Unit, Dialect)>, Rc<Module>>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(clang: &Path, devices: [&'a Device; 2]) -> Result<Self> {
+        let clang = Clang::at(clang);
+        let claims = dialect::claimed_by(&clang)
+            .map_err(|cause| Error::new(format!("{cause}; recording needs clang for the IR")))?;
+        let mut compiler =
+            Self { clang, claims, devices, dialects: BTreeMap::new(), modules: BTreeMap::new() };
+        for side in Side::BOTH {
+            compiler.dialect(side, None)?;
+        }
+        Ok(compiler)
+    }
+
+    /// The error is clang's first.
+    pub fn compile(&mut self, side: Side, units: &[Unit]) -> Result<Rc<Module>> {
+        let with_dialect = |unit: &Unit| {
+            Ok((unit.clone(), self.dialect(side, BuildOptions::parse(&unit.options).standard)?))
+        };
+        let units = units.iter().map(with_dialect).collect::<Result<Vec<_>>>()?;
+        Ok(Rc::clone(match self.modules.entry(units) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let module = Module::new(link(&self.clang, new.key())?, new.key().clone());
+                new.insert(Rc::new(module))
+            }
+        }))
+    }
+
+    fn dialect(&mut self, side: Side, standard: Option<String>) -> Result<Dialect> {
+        Ok(match self.dialects.entry((side, standard.clone())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => {
+                let device = self.devices[side as usize];
+                new.insert(Dialect::of(device, standard.as_deref(), &self.claims)?).clone()
+            }
+        })
+    }
+}
+
+fn link(clang: &Clang, units: &[(Unit, Dialect)]) -> Result<String> {
+    let scratch = scratch_folder()?;
+    let mut last_flags = vec!["-S".into()];
+    let (last, others) = units.split_last().ok_or(Error::new("the program has no source"))?;
+    for (number, unit) in others.iter().enumerate() {
+        let folder = scratch.path().join(number.to_string());
+        let bitcode = folder.join("unit.bc");
+        write_atomic(&bitcode, &compile(clang, unit, &folder, &["-c".into()])?)?;
+        last_flags.extend(["-Xclang", "-mlink-bitcode-file", "-Xclang"].map(OsString::from));
+        last_flags.push(bitcode.into());
+    }
+    let ir = compile(clang, last, &scratch.path().join("last"), &last_flags)?;
+    let mut ir = String::from_utf8_lossy(&ir).into_owned();
+    // It is another program than the optimised build, and so needs another name.
+    if units.iter().any(|(unit, _)| BuildOptions::parse(&unit.options).unoptimised) {
+        ir.push_str("\n; The driver built this with -cl-opt-disable.\n");
+    }
+    Ok(ir)
+}
+
+fn compile(
+    clang: &Clang,
+    (unit, dialect): &(Unit, Dialect),
+    folder: &Path,
+    flags: &[OsString],
+) -> Result<Vec<u8>> {
+    let headers = folder.join("include");
+    // In reverse, as the first of two headers with one name counts.
+    for (name, text) in unit.headers.iter().rev() {
+        let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        if Path::new(name).components().all(stays_inside) {
+            write_atomic(&headers.join(name), text.as_bytes())?;
+        }
+    }
+    let options = BuildOptions::parse(&unit.options);
+    let mut invocation = (clang.invocation())
+        .flags(["-x", "cl", "-target", "spir64", "-emit-llvm", "-Wno-everything"])
+        // Also under `-cl-opt-disable`, as -O0 leaves out the bodies of `inline` functions.
+        .flags(["-O2", "-Xclang", "-disable-llvm-passes", "-cl-kernel-arg-info"])
+        .flags(dialect.flags())
+        .flags(flags)
+        .flags([Path::new("-I"), &headers])
+        .flags(&options.flags)
+        .flags(["-I.", "-o", "-"]);
+    if Path::new(&unit.directory).is_dir() {
+        invocation = invocation.in_directory(unit.directory.as_ref());
+    }
+    // As text, so that no temporary name gets into the IR. A byte-order mark may only come first.
+    let source = dialect.prelude(&options) + unit.source.trim_start_matches('\u{FEFF}');
+    let output = invocation.on_text(&source)?.or_first_error();
+    output.map_err(|first| Error::new(first.replace("<stdin>:", "line ")))
+}

@@ -1,0 +1,136 @@
+//! The output folder: the table, the kernels that it names, and the devices that it describes.
+
+use crate::opencl::Device;
+use crate::recording::compile::Module;
+use crate::recording::row::LaunchRow;
+use crate::recording::table::StoredTable;
+use devmap_files::{Error, Result, read_versioned, to_json, write_durable};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    cpu: StoredDevice,
+    gpu: StoredDevice,
+}
+
+/// A device as `recording.json` names it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredDevice {
+    pub name: String,
+    pub platform: String,
+    pub driver: String,
+    #[serde(default)]
+    pub host_clock: bool,
+}
+
+#[derive(Serialize)]
+struct StoredBuild<'a> {
+    format: u32,
+    units: Vec<StoredUnit<'a>>,
+}
+
+#[derive(Serialize)]
+struct StoredUnit<'a> {
+    source: String,
+    options: &'a str,
+    directory: &'a str,
+    headers: Vec<StoredHeader<'a>>,
+    standard: &'a str,
+    macros: BTreeMap<&'a str, u32>,
+}
+
+#[derive(Serialize)]
+struct StoredHeader<'a> {
+    name: &'a str,
+    text: &'a str,
+}
+
+pub struct Folder {
+    path: PathBuf,
+    manifest: Manifest,
+}
+
+impl Folder {
+    /// Makes the folder, and checks that it can take rows from these devices.
+    pub fn open(path: &Path, devices: [&Device; 2], host_clock: [bool; 2]) -> Result<Self> {
+        let stored = [0, 1].map(|side| {
+            let Device { name, platform, driver, .. } = devices[side].clone();
+            StoredDevice { name, platform, driver, host_clock: host_clock[side] }
+        });
+        Self::open_for(path, stored)
+    }
+
+    pub fn open_for(path: &Path, [cpu, gpu]: [StoredDevice; 2]) -> Result<Self> {
+        let writable = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
+        writable.map_err(|cause| Error::in_file(path, format!("cannot write: {cause}")))?;
+        let folder =
+            Self { path: path.to_owned(), manifest: Manifest { format: FORMAT, cpu, gpu } };
+        folder.read().map(|_| folder)
+    }
+
+    pub fn table(&self) -> PathBuf {
+        self.path.join("dataset.csv")
+    }
+
+    fn manifest_path(&self) -> PathBuf {
+        self.path.join("recording.json")
+    }
+
+    pub fn count(&self) -> Result<usize> {
+        Ok(self.read()?.rows())
+    }
+
+    /// Returns the new number of rows. The table comes last, so it never names a missing file.
+    pub fn add(&self, rows: &[LaunchRow], modules: &[Rc<Module>]) -> Result<usize> {
+        // Recordings that end together take turns, where the file system can lock.
+        let _lock = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
+        let table = self.read()?;
+        modules.iter().try_for_each(|module| self.store(module))?;
+        write_durable(&self.manifest_path(), to_json(&self.manifest).as_bytes())?;
+        table.add(rows).map(|()| table.rows() + rows.len())
+    }
+
+    fn store(&self, module: &Module) -> Result<()> {
+        let ir = self.path.join(module.file());
+        let mut units = Vec::new();
+        for (number, (unit, dialect)) in module.units.iter().enumerate() {
+            let source = match number {
+                0 => format!("{}.cl", module.name),
+                _ => format!("{}-{number}.cl", module.name),
+            };
+            write_durable(&ir.with_file_name(&source), unit.source.as_bytes())?;
+            let headers = unit.headers.iter().map(|(name, text)| StoredHeader { name, text });
+            let (options, directory) = (&unit.options, &unit.directory);
+            let (headers, standard, macros) =
+                (headers.collect(), dialect.standard(), dialect.defined());
+            units.push(StoredUnit { source, options, directory, headers, standard, macros });
+        }
+        let build = to_json(&StoredBuild { format: FORMAT, units });
+        write_durable(&ir.with_extension("json"), build.as_bytes())?;
+        write_durable(&ir, module.ir.as_bytes())
+    }
+
+    fn read(&self) -> Result<StoredTable> {
+        let (table, manifest) = (StoredTable::read(&self.table())?, self.manifest_path());
+        if manifest.exists() {
+            let Manifest { cpu, gpu, .. } = read_versioned(&manifest, FORMAT)?;
+            let same = cpu.name == self.manifest.cpu.name && gpu.name == self.manifest.gpu.name;
+            if !same && table.rows() > 0 {
+                let cause = format!(
+                    "its rows are of the CPU '{}' and the GPU '{}'; \
+                     record other devices into another folder",
+                    cpu.name, gpu.name
+                );
+                return Err(Error::in_file(&self.path, cause));
+            }
+        }
+        Ok(table)
+    }
+}

@@ -1,0 +1,146 @@
+//! Gathers one device's launches, over all its runs, by the work that they do.
+
+use crate::recording::Side;
+use crate::recording::compile::Module;
+use crate::recording::left_out::{Omissions, Reason};
+use crate::recording::measure::{MeasuredLaunch, Place};
+use crate::recording::protocol::{Origin, Range, Unit};
+use crate::recording::row::DeviceLaunch;
+use crate::recording::times::Times;
+use devmap_files::Result;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+/// What a launch is, apart from its code.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub kernel: Rc<str>,
+    pub transfer: u64,
+    pub range: Range,
+    /// The value of each of the kernel's integer parameters, if it is known.
+    pub integers: Box<[Option<u64>]>,
+}
+
+/// Launches of one shape and one IR.
+pub struct Work {
+    pub shape: Shape,
+    pub module: Rc<Module>,
+    pub origin: Rc<Origin>,
+    /// The round and the place where it was first launched.
+    pub first: (usize, Place),
+    pub working_set_bytes: u64,
+    rounds: Vec<Round>,
+}
+
+#[derive(Default)]
+struct Round {
+    number: usize,
+    /// The first launch by the host's clock, which counts only where it is the only one.
+    cold: Times,
+    warm: Times,
+    /// The sum over all launches of their working set's transfers.
+    transfer_nanoseconds: f64,
+}
+
+impl Round {
+    fn launches(&self) -> f64 {
+        (self.cold.count + self.warm.count) as f64
+    }
+
+    fn kernel(&self) -> Times {
+        if self.warm.count == 0 { self.cold } else { self.warm }
+    }
+}
+
+pub type Compile<'a> = dyn FnMut(Side, &[Unit]) -> Result<Rc<Module>> + 'a;
+
+/// In the order of their first launches.
+pub fn gather(
+    side: Side,
+    rounds: Vec<Vec<MeasuredLaunch>>,
+    compile: &mut Compile,
+    omissions: &mut Omissions,
+) -> Vec<Work> {
+    let (mut modules, mut positions, mut works) = (BTreeMap::new(), HashMap::new(), Vec::new());
+    for (round, launches) in rounds.into_iter().enumerate() {
+        for launch in launches {
+            let module = modules.entry(Rc::clone(&launch.origin)).or_insert_with(|| {
+                let Origin::Source(units) = &*launch.origin else { return Err(Reason::Binary) };
+                compile(side, units).map_err(|error| Reason::DoesNotCompile(error.to_string()))
+            });
+            match module.clone().and_then(|module| Work::new(side, round, &launch, module)) {
+                Err(reason) => omissions.add(&launch.kernel, launch.transfer, launch.range, reason),
+                Ok(work) => {
+                    let key = (work.module.name.clone(), work.shape.clone());
+                    let position = *positions.entry(key).or_insert(works.len());
+                    if position == works.len() {
+                        works.push(work);
+                    }
+                    works[position].add(round, &launch);
+                }
+            }
+        }
+    }
+    works
+}
+
+impl Work {
+    fn new(
+        side: Side,
+        round: usize,
+        launch: &MeasuredLaunch,
+        module: Rc<Module>,
+    ) -> std::result::Result<Self, Reason> {
+        if launch.count() == 0 {
+            return Err(Reason::Untimed(side));
+        }
+        let parameters = module.kernels.get(&*launch.kernel).ok_or(Reason::NotInSource)?;
+        let integers = parameters.iter().map(|integer| launch.value(integer.position)).collect();
+        let (kernel, transfer, range) = (Rc::clone(&launch.kernel), launch.transfer, launch.range);
+        Ok(Self {
+            shape: Shape { kernel, transfer, range, integers },
+            module,
+            origin: Rc::clone(&launch.origin),
+            first: (round, launch.place),
+            working_set_bytes: launch.working_set_bytes,
+            rounds: Vec::new(),
+        })
+    }
+
+    fn add(&mut self, number: usize, launch: &MeasuredLaunch) {
+        let mut round = (self.rounds.pop_if(|round| round.number == number))
+            .unwrap_or(Round { number, ..Round::default() });
+        if round.launches() == 0.0 { &mut round.cold } else { &mut round.warm }.add(launch.cold);
+        round.warm.add(launch.times);
+        round.transfer_nanoseconds += launch.count() as f64 * launch.transfer_nanoseconds;
+        self.rounds.push(round);
+    }
+
+    pub fn summary(&self) -> DeviceLaunch {
+        let Shape { kernel, transfer, range, integers } = &self.shape;
+        let arguments = (self.module.kernels[&**kernel].iter().zip(integers))
+            .filter_map(|(integer, raw)| Some((integer.name.clone(), integer.value((*raw)?))));
+        let mut all = Times::default();
+        self.rounds.iter().for_each(|round| all.add(round.kernel()));
+        // A time of 0 would break every ratio that is taken of the table.
+        let milliseconds = |time: fn(&Round) -> f64| self.median(time).round().max(1.0) / 1e6;
+        DeviceLaunch {
+            file: self.module.file(),
+            transfer: *transfer,
+            range: *range,
+            arguments: arguments.collect(),
+            launches: self.median(Round::launches).round() as u64,
+            kernel_time: milliseconds(|round| round.kernel().mean()),
+            runtime: milliseconds(|round| {
+                round.kernel().mean() + round.transfer_nanoseconds / round.launches()
+            }),
+            spread: all.spread(),
+        }
+    }
+
+    fn median(&self, of: fn(&Round) -> f64) -> f64 {
+        let mut values: Vec<f64> = self.rounds.iter().map(of).collect();
+        values.sort_by(f64::total_cmp);
+        values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+    }
+}

@@ -1,0 +1,189 @@
+//! Times launches on one device. Buffers are kept between launches, as fresh ones are slow.
+
+use super::{Launch, TimedKernel};
+use crate::device::driver::{Driver, Operand};
+use crate::device::{Cuda, Description, OpenCl};
+use anyhow::{Context, Result};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+#[derive(Debug, Clone)]
+pub struct Timing {
+    /// The launches after the warm-up, by the device's clock.
+    pub launches: Vec<Duration>,
+    /// What the host waited for each of them.
+    pub waits: Vec<Duration>,
+    /// Of [`Launch::transfer`].
+    pub transfers: Duration,
+}
+
+/// Given the times so far, whether to launch again.
+type Repeat<'a> = &'a mut dyn FnMut(&[Duration]) -> bool;
+/// Takes a function that launches once and gives the time.
+type Body<'a> = &'a mut dyn FnMut(&dyn Fn() -> Result<Duration>) -> Result<()>;
+
+pub struct Stopwatch {
+    description: Description,
+    device: Box<dyn Timer>,
+}
+
+impl Stopwatch {
+    pub fn opencl(device: &crate::opencl::Device) -> Result<Self> {
+        let driver = OpenCl::open(device)?;
+        Ok(Self::new(Description::of_opencl(device, driver.uses_host_clock())?, driver))
+    }
+
+    pub fn cuda(ordinal: u16) -> Result<Self> {
+        let driver = Cuda::open(ordinal)?;
+        Ok(Self::new(driver.describe()?, driver))
+    }
+
+    fn new(description: Description, driver: impl Driver + 'static) -> Self {
+        let most_words = (description.memory_bytes / 4).min(1 << 30) as usize / size_of::<u32>();
+        let (compiled, buffers, results) = Default::default();
+        let device = Box::new(Session { compiled, buffers, most_words, results, driver });
+        Self { description, device }
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// Compiles kernels with different names as one program, as most of a build's cost is fixed.
+    /// Those compiled before are released. A kernel that is not ready is compiled at its launch.
+    pub fn prepare(&mut self, kernels: &[&TimedKernel]) -> Result<()> {
+        // The bundled kernels' macros would clash.
+        let generated = kernels.iter().filter(|kernel| !kernel.is_bundled());
+        let (names, sources): (Vec<_>, Vec<_>) =
+            generated.map(|it| (it.name(), it.source())).unzip();
+        if names.is_empty() { Ok(()) } else { self.device.prepare(&names, &sources) }
+    }
+
+    /// Writes the buffers, launches to warm up, checks the results, and times further launches.
+    pub fn time(&mut self, launch: &Launch, repeat: Repeat) -> Result<Timing> {
+        let (mut launches, mut waits) = (Vec::new(), Vec::new());
+        let transfers = self.device.with_launch(launch, false, &mut |run| {
+            while repeat(&launches) {
+                let start = Instant::now();
+                launches.push(run()?);
+                waits.push(start.elapsed());
+            }
+            Ok(())
+        })?;
+        Ok(Timing { launches, waits, transfers })
+    }
+
+    /// The same, but `body` makes the further launches, whose times leave out the host's latency.
+    pub fn with_launch(&mut self, launch: &Launch, body: Body) -> Result<()> {
+        self.device.with_launch(launch, true, body).map(drop)
+    }
+
+    /// What the host waits for a write of this many bytes, and for a read.
+    pub fn time_transfers(&mut self, bytes: usize) -> Result<[Duration; 2]> {
+        self.device.time_transfers(bytes.div_ceil(size_of::<u32>()))
+    }
+}
+
+trait Timer {
+    fn prepare(&mut self, names: &[&str], sources: &[&str]) -> Result<()>;
+    /// Gives the time of the transfers.
+    fn with_launch(&mut self, launch: &Launch, is_queued: bool, body: Body) -> Result<Duration>;
+    fn time_transfers(&mut self, words: usize) -> Result<[Duration; 2]>;
+}
+
+struct Session<D: Driver> {
+    /// By source.
+    compiled: HashMap<String, D::Function>,
+    /// Each with its words.
+    buffers: Vec<(D::Buffer, usize)>,
+    /// Buffers that no launch is using are released past this many words in all.
+    most_words: usize,
+    results: Vec<u32>,
+    driver: D,
+}
+
+impl<D: Driver> Session<D> {
+    /// Makes the first buffers hold these lengths, with every page in place.
+    fn reserve(&mut self, lengths: &[usize]) -> Result<()> {
+        let longest = lengths.iter().fold(self.results.len(), |a, &b| a.max(b));
+        self.results.resize(longest, 1);
+        let mut spare = std::mem::take(&mut self.buffers);
+        spare.sort_by_key(|(_, words)| *words);
+        let mut take = |&length: &usize| {
+            spare.iter().position(|(_, words)| *words >= length).map(|at| spare.remove(at))
+        };
+        let found: Vec<_> = lengths.iter().map(&mut take).collect();
+        let size = |length: usize| length.next_power_of_two().min(longest);
+        let held = |(found, &length): (&Option<(_, usize)>, _)| {
+            found.as_ref().map_or(size(length), |(_, words)| *words)
+        };
+        let mut total: usize = found.iter().zip(lengths).map(held).sum();
+        spare.reverse();
+        spare.retain(|(_, words)| {
+            total += words;
+            total <= self.most_words
+        });
+        for (found, &length) in found.into_iter().zip(lengths) {
+            let fresh = || -> Result<_> {
+                let mut buffer = self.driver.allocate(size(length))?;
+                self.driver.write(&mut buffer, &self.results[..size(length)])?;
+                Ok((buffer, size(length)))
+            };
+            self.buffers.push(found.map_or_else(fresh, Ok).context("no room for a buffer")?);
+        }
+        self.buffers.extend(spare);
+        Ok(())
+    }
+}
+
+impl<D: Driver> Timer for Session<D> {
+    fn prepare(&mut self, names: &[&str], sources: &[&str]) -> Result<()> {
+        let functions = self.driver.compile(names, &sources.concat())?;
+        self.compiled = sources.iter().map(|&source| source.into()).zip(functions).collect();
+        Ok(())
+    }
+
+    fn with_launch(&mut self, launch: &Launch, is_queued: bool, body: Body) -> Result<Duration> {
+        let contents = launch.operands();
+        let data: Vec<_> = contents.iter().filter_map(|operand| operand.buffer()).collect();
+        self.reserve(&Vec::from_iter(data.iter().map(|words| words.len())))?;
+        let Self { compiled, buffers, results, driver, .. } = self;
+        if !compiled.contains_key(launch.source) {
+            let function = driver.compile(&[launch.name], launch.source)?.remove(0);
+            compiled.insert(launch.source.into(), function);
+        }
+        let function = &compiled[launch.source];
+
+        let writes = buffers.iter_mut().zip(data).map(|((to, _), words)| driver.write(to, words));
+        let mut transfers: Duration = writes.sum::<Result<_>>()?;
+        let mut unused = buffers.iter().map(|(buffer, _)| buffer);
+        let operands = Vec::from_iter(contents.iter().filter_map(|operand| match operand {
+            Operand::Buffer(_) => unused.next().map(Operand::Buffer),
+            Operand::Scalar(word) => Some(Operand::Scalar(*word)),
+        }));
+        // SAFETY: a `Launch` suits its kernel, and each buffer holds that launch's data.
+        let run = |is_queued| unsafe {
+            let start = if is_queued { D::launch_queued } else { D::launch };
+            start(driver, function, &launch.range(), &operands)
+        };
+        run(false).context("the launch failed")?;
+        for &at in &launch.outputs {
+            let (buffer, words) =
+                operands[at].buffer().zip(contents[at].buffer()).context("no output")?;
+            let found = &mut results[..words.len()];
+            transfers += driver.read(buffer, found)?;
+            launch.check(at, found).context("wrong result")?;
+        }
+        body(&|| run(is_queued)).map(|()| transfers)
+    }
+
+    fn time_transfers(&mut self, words: usize) -> Result<[Duration; 2]> {
+        self.reserve(&[words])?;
+        let (buffer, words) = (&mut self.buffers[0].0, &mut self.results[..words]);
+        let start = Instant::now();
+        self.driver.write(buffer, words)?;
+        let written = start.elapsed();
+        self.driver.read(buffer, words)?;
+        Ok([written, start.elapsed() - written])
+    }
+}

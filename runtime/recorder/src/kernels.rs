@@ -1,0 +1,224 @@
+//! Follows kernels, their arguments and their launches.
+
+use crate::events::{Account, timed};
+use crate::guarded::Guarded;
+use crate::query::ask_text;
+use crate::{log, memory, programs, svm};
+use devmap_measure::recording::protocol::{Argument, Event, Id, Memory, Range};
+use opencl_sys::*;
+use std::collections::BTreeMap;
+use std::ffi::{c_char, c_void};
+
+#[derive(Clone)]
+struct Kernel {
+    program: usize,
+    name: String,
+    arguments: Vec<Argument>,
+    indirect: Vec<Memory>,
+    /// The latest launch, while the arguments stay the same: a loop logs it only once.
+    latest: Option<(Range, Id)>,
+}
+
+static KERNELS: Guarded<BTreeMap<usize, Kernel>> = Guarded::new(BTreeMap::new());
+
+fn created(kernel: cl_kernel, program: cl_program) {
+    let name = ask_text(|capacity, value, size| {
+        next!(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, capacity, value, size))
+    });
+    let new = Kernel {
+        program: program.addr(),
+        name,
+        arguments: Vec::new(),
+        indirect: Vec::new(),
+        latest: None,
+    };
+    KERNELS.with(|kernels| kernels.insert(kernel.addr(), new));
+}
+
+fn set_argument(kernel: cl_kernel, index: cl_uint, argument: Argument) {
+    KERNELS.with(|kernels| {
+        let Some(kernel) = kernels.get_mut(&kernel.addr()) else { return };
+        let (arguments, index) = (&mut kernel.arguments, index as usize);
+        arguments.resize(arguments.len().max(index + 1), Argument::Other);
+        if std::mem::replace(&mut arguments[index], argument) != argument {
+            kernel.latest = None;
+        }
+    });
+}
+
+fn launched(kernel: cl_kernel, range: Range) -> Option<Account> {
+    KERNELS.with(|kernels| {
+        let kernel = kernels.get_mut(&kernel.addr())?;
+        if kernel.latest.is_none_or(|(latest, _)| latest != range) {
+            let launch = log::new_id();
+            log::write(&Event::Prepared {
+                launch,
+                program: programs::logged(kernel.program),
+                kernel: kernel.name.clone(),
+                range,
+                arguments: kernel.arguments.clone(),
+                indirect: kernel.indirect.clone(),
+            });
+            kernel.latest = Some((range, launch));
+        }
+        let (_, launch) = kernel.latest?;
+        log::write(&Event::Launched(launch));
+        Some(Account::Launch(launch))
+    })
+}
+
+/// # Safety
+/// `value` is null or has `size` bytes.
+unsafe fn argument(size: usize, value: *const c_void) -> Argument {
+    // SAFETY: as the caller promises.
+    let bits = unsafe {
+        match size {
+            _ if value.is_null() => return Argument::Local(size as u64),
+            1 => value.cast::<u8>().read().into(),
+            2 => value.cast::<u16>().read_unaligned().into(),
+            4 => value.cast::<u32>().read_unaligned().into(),
+            8 => value.cast::<u64>().read_unaligned(),
+            _ => return Argument::Other,
+        }
+    };
+    // Drivers need not tell an argument's type, so a memory object is known by its handle.
+    let handle = (size == size_of::<cl_mem>()).then_some(bits as cl_mem);
+    handle.and_then(memory::find).map_or(Argument::Value(bits), Argument::Memory)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCreateKernel(
+    program: cl_program,
+    name: *const c_char,
+    error: *mut cl_int,
+) -> cl_kernel {
+    let kernel = next!(clCreateKernel(program, name, error));
+    if !kernel.is_null() {
+        created(kernel, program);
+    }
+    kernel
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCreateKernelsInProgram(
+    program: cl_program,
+    room: cl_uint,
+    kernels: *mut cl_kernel,
+    count: *mut cl_uint,
+) -> cl_int {
+    let mut own_count = 0;
+    let count = if count.is_null() { &raw mut own_count } else { count };
+    let status = next!(clCreateKernelsInProgram(program, room, kernels, count));
+    if status == CL_SUCCESS && !kernels.is_null() {
+        // SAFETY: the driver has written the count, and that many kernels.
+        let kernels = unsafe { std::slice::from_raw_parts(kernels, room.min(*count) as usize) };
+        kernels.iter().for_each(|&kernel| created(kernel, program));
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clCloneKernel(original: cl_kernel, error: *mut cl_int) -> cl_kernel {
+    let clone = next!(clCloneKernel(original, error));
+    if !clone.is_null() {
+        KERNELS
+            .with(|kernels| kernels.insert(clone.addr(), kernels.get(&original.addr())?.clone()));
+    }
+    clone
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSetKernelArg(
+    kernel: cl_kernel,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
+    let status = next!(clSetKernelArg(kernel, index, size, value));
+    if status == CL_SUCCESS {
+        // SAFETY: the driver has read as many bytes.
+        set_argument(kernel, index, unsafe { argument(size, value) });
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSetKernelArgSVMPointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> cl_int {
+    let status = next!(clSetKernelArgSVMPointer(kernel, index, pointer));
+    if status == CL_SUCCESS {
+        set_argument(kernel, index, svm::shared(pointer).map_or(Argument::Other, Argument::Memory));
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clSetKernelExecInfo(
+    kernel: cl_kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
+    let status = next!(clSetKernelExecInfo(kernel, name, size, value));
+    if status == CL_SUCCESS && name == CL_KERNEL_EXEC_INFO_SVM_PTRS {
+        let count = if value.is_null() { 0 } else { size / size_of::<*const c_void>() };
+        // SAFETY: the driver has read as many pointers.
+        let pointer = |at| unsafe { value.cast::<*const c_void>().add(at).read_unaligned() };
+        let indirect: Vec<_> = (0..count).map(pointer).filter_map(svm::shared).collect();
+        // Each call replaces the whole set.
+        KERNELS.with(|kernels| {
+            let kernel = kernels.get_mut(&kernel.addr())?;
+            (kernel.indirect, kernel.latest) = (indirect, None);
+            Some(())
+        });
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueNDRangeKernel(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    local: *const usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    let enqueue = |event| {
+        next!(clEnqueueNDRangeKernel(
+            queue, kernel, dimensions, offset, global, local, waits, wait_list, event
+        ))
+    };
+    let sizes = |first: *const usize| {
+        // SAFETY: the driver accepted the list, which has a size for each dimension.
+        let size = |at| if at < dimensions { unsafe { *first.add(at as usize) as u64 } } else { 1 };
+        (!first.is_null()).then(|| [0, 1, 2].map(size))
+    };
+    let accepted = || {
+        // Since OpenCL 2.1, a launch of no work-items succeeds and does nothing.
+        let global = sizes(global).filter(|global| !global.contains(&0))?;
+        launched(kernel, Range { global, local: sizes(local) })
+    };
+    // SAFETY: `event` is the call's own.
+    unsafe { timed(queue, event, enqueue, accepted) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueTask(
+    queue: cl_command_queue,
+    kernel: cl_kernel,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    let enqueue = |event| next!(clEnqueueTask(queue, kernel, waits, wait_list, event));
+    let range = Range { global: [1; 3], local: Some([1; 3]) };
+    // SAFETY: `event` is the call's own.
+    unsafe { timed(queue, event, enqueue, || launched(kernel, range)) }
+}

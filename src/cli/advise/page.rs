@@ -1,0 +1,96 @@
+//! The advice as one HTML page, with no script and nothing to fetch.
+
+use super::words;
+use devmap::advice::Advice;
+use devmap_files::{printable, show_seconds};
+
+const STYLE: &str = include_str!("page.css");
+/// The columns of the CPU's and the GPU's times.
+const TIME_COLUMNS: [usize; 2] = [2, 4];
+
+pub fn write(advice: &Advice, command: &str) -> String {
+    let (command, machine) = (escape(command), escape(&advice.machine));
+    let answer = escape(&words::answer(advice).join(" "));
+    let paragraphs = |class: &str, lines: Vec<String>| -> String {
+        lines.iter().map(|line| format!("<p class=\"{class}\">{}</p>\n", escape(line))).collect()
+    };
+    let warnings = words::warnings(advice).into_iter().map(|it| format!("Warning: {it}")).collect();
+    let (warnings, notes) =
+        (paragraphs("warning", warnings), paragraphs("note", words::notes(advice)));
+    let (totals, table) = (totals(advice), table(advice));
+    format!(
+        r#"<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>devmap advise: {command}</title>
+<style>
+{STYLE}</style>
+</head>
+<body>
+<p class="note">Predicted times of <code>{command}</code> on {machine}</p>
+<h1>{answer}</h1>
+{warnings}<h2>Whole program</h2>
+{totals}<h2>Kernels</h2>
+<div class="wide">
+{table}</div>
+{notes}</body>
+</html>
+"#
+    )
+}
+
+/// A bar for each device and for the split, with the transfers at its end.
+fn totals(advice: &Advice) -> String {
+    let (seconds, transfers) = (advice.seconds, advice.transfers.seconds);
+    let alone = [
+        ("CPU alone", "cpu", seconds.cpu, transfers.cpu),
+        ("GPU alone", "gpu", seconds.gpu, transfers.gpu),
+    ];
+    let split = advice.split.iter().filter(|split| !split.launches.both().contains(&0));
+    let split = split.map(|it| ("Best split", "split", it.seconds, it.transfer_seconds));
+    let longest = seconds.cpu.max(seconds.gpu);
+    let line = |(name, class, total, transfer): (&str, &str, f64, f64)| {
+        let bars = bar(class, (total - transfer) / longest) + &bar("transfer", transfer / longest);
+        format!(
+            "<span>{name}</span><span class=\"track\">{bars}</span><b>{}</b>\n",
+            show_seconds(total)
+        )
+    };
+    let lines: String = alone.into_iter().chain(split).map(line).collect();
+    let key = "<p class=\"note\"><i class=\"key transfer\"></i> is the time of transfers.</p>\n";
+    let has_transfers = transfers.cpu + transfers.gpu > 0.0;
+    format!("<div class=\"totals\">\n{lines}</div>\n{}", if has_transfers { key } else { "" })
+}
+
+fn table(advice: &Advice) -> String {
+    let times = Vec::from_iter(advice.kernels.iter().map(|kernel| kernel.seconds.both()));
+    let longest = times.as_flattened().iter().copied().fold(0.0, f64::max);
+    let row = |(at, cells): (usize, &[String; words::HEADINGS.len()])| {
+        let cell = |(column, text): (usize, &String)| {
+            let device = TIME_COLUMNS.iter().position(|&it| it == column);
+            let bar = device.zip(times.get(at)).map_or_else(String::new, |(device, times)| {
+                let bar = bar(["cpu", "gpu"][device], times[device] / longest);
+                format!("<span class=\"track\">{bar}</span>")
+            });
+            format!("<td>{}{bar}</td>", escape(text))
+        };
+        format!("<tr>{}</tr>\n", cells.iter().enumerate().map(cell).collect::<String>())
+    };
+    let rows = Vec::from_iter(words::rows(advice).iter().enumerate().map(row));
+    let (body, foot) = (rows[..times.len()].concat(), rows[times.len()..].concat());
+    let head = words::HEADINGS.map(|name| format!("<th scope=\"col\">{name}</th>")).concat();
+    format!(
+        "<table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody>\n\
+         <tfoot>\n{foot}</tfoot>\n</table>\n"
+    )
+}
+
+fn bar(class: &str, share: f64) -> String {
+    format!("<i class=\"{class}\" style=\"width: {:.2}%\"></i>", 100.0 * share.max(0.0))
+}
+
+fn escape(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

@@ -1,0 +1,141 @@
+//! `devmap explain`
+
+mod times;
+
+use crate::guard::Guard;
+use crate::options::{ClangFlags, PluginFlags};
+use crate::output::{self, columns, log, print, print_json};
+use crate::verdicts;
+use anyhow::{anyhow, ensure};
+use devmap::explain::{Explanation, Filter, Influence, explain};
+use devmap::map;
+use devmap_files::{printable, write_atomic};
+use devmap_judge::{Decider, Judge, Judged};
+use std::path::{Path, PathBuf};
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap explain matmul.cl --machine ryzen-7-3700x+rtx-2080 --global 512x512 --arg n=512
+  devmap explain matmul.cl --machine my-machine --global NxN --arg n=N --svg times.svg
+  devmap explain saxpy.cl --transfer 64MiB --wgsize 256
+  devmap explain kernels.cl --kernel nbody --svg nbody.svg";
+
+/// The report's launch has this value for the variable. The sweep goes through all.
+const SHOWN_VALUE: u64 = 256;
+
+/// Say why a kernel gets its device, and at which sizes the answer changes
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A .cl, .ll, .bc or .spv file, or `-`. Source is compiled with line numbers; IR needs -g for them
+    file: PathBuf,
+    /// Plot both times over the launch's variable; without --machine, draw the decision map
+    #[arg(long, value_name = "OUT.svg")]
+    svg: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: PluginFlags,
+    #[command(flatten)]
+    clang: ClangFlags,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let Arguments { file, svg, json, options, clang } = arguments;
+    let (template, note) = (options.template(), options.default_note());
+    let decider = Decider::load(match options.machine.as_ref().and(template.variable()) {
+        Some(_) => options.settings_at(template.at(SHOWN_VALUE).map_err(|cause| anyhow!(cause))?),
+        None => options.settings(),
+    })?;
+    let (options, mut frontend) = (&decider.settings.options, verdicts::frontend(&decider, clang));
+    frontend.flags.insert(0, "-gline-tables-only".into());
+    let inputs = decider.input_files().into_iter().chain([file.clone()]);
+    let guard = Guard::new(svg.iter().chain(&options.report), inputs, &mut frontend)?;
+    frontend.with_module(&file, |loaded| {
+        guard.check_includes()?;
+        let Judged { report, kernels } = verdicts::decide_one(&decider, loaded.module(), &file)?;
+        ensure!(!report.kernels.is_empty(), "{}: there is no kernel to explain", file.display());
+        if let Some(machine) = decider.machine() {
+            return times::run(
+                report.kernels,
+                machine,
+                &template,
+                options.min_confidence,
+                svg.as_deref(),
+                json,
+            );
+        }
+        note.inspect(|note| log(note));
+        let judge = decider.classifier().expect("what has no machine has a classifier");
+        let decided = kernels
+            .iter()
+            .filter_map(|&(kernel, first)| Some((kernel, report.kernels[first?].decision.clone())));
+        let all = decided.map(|(kernel, decision)| {
+            explain(kernel, &judge.model, decision).map_err(|cause| anyhow!(cause))
+        });
+        show(&all.collect::<anyhow::Result<Vec<_>>>()?, judge, svg.as_deref(), json)
+    })?
+}
+
+fn show(all: &[Explanation], judge: &Judge, svg: Option<&Path>, json: bool) -> anyhow::Result<()> {
+    let platform = &judge.model.manifest.platform;
+    if let Some(svg) = svg {
+        write_atomic(svg, map::draw(all, platform).as_bytes())?;
+    }
+    if json {
+        let model = judge.model.identity();
+        return Ok(print_json(
+            &serde_json::json!({"format": 1, "platform": platform, "model": model, "kernels": all}),
+        )?);
+    }
+    let texts: Vec<String> = all.iter().map(|explanation| text(explanation, judge)).collect();
+    Ok(print(texts.join("\n"))?)
+}
+
+fn text(explanation: &Explanation, judge: &Judge) -> String {
+    let Explanation { decision, influences, filters, nearest, .. } = explanation;
+    let mut text = format!(
+        "{} by {}\n",
+        decision.line(judge.options.min_confidence),
+        printable(&judge.model.identity())
+    );
+    text += "\nWhere the answer changes:\n";
+    text += &output::rule("  ", &decision.rule);
+    if !influences.is_empty() {
+        text += "\nWhat weighed most, as the change that knowing it makes to p_gpu:\n";
+        text += &columns("  ", &influences.iter().map(influence).collect::<Vec<_>>());
+    }
+    if !filters.is_empty() {
+        text += "\nThe instructions behind the strongest filters:\n";
+        text.extend(filters.iter().map(filter));
+    }
+    text += "\nThe nearest training kernels, where beyond 1 is unfamiliar:\n";
+    text + &columns(
+        "  ",
+        &nearest
+            .iter()
+            .map(|near| [format!("{:.2}", near.distance), near.name.clone()])
+            .collect::<Vec<_>>(),
+    )
+}
+
+fn influence(influence: &Influence) -> [String; 3] {
+    let Influence { input, meaning, value, effect } = influence;
+    let decimals = if value.fract() == 0.0 { 0 } else { 2 };
+    [format!("{effect:+.3}"), format!("{input} = {value:.decimals$}"), (*meaning).to_owned()]
+}
+
+fn filter(filter: &Filter) -> String {
+    let lines = filter.instructions.iter().map(|at| {
+        // The paper's tokens only repeat the instruction.
+        let tokens = Some(at.tokens.clone()).filter(|tokens| !tokens.contains(' '));
+        [at.source.clone().unwrap_or_default(), tokens.unwrap_or_default(), at.instruction.clone()]
+    });
+    format!(
+        "  {:+.3}  {}\n{}",
+        filter.effect,
+        filter.input,
+        columns("    ", &lines.collect::<Vec<_>>())
+    )
+}

@@ -1,0 +1,136 @@
+//! `devmap explain` with a machine: what bounds each device, and where the faster one changes.
+
+use crate::output::{columns, print, print_json};
+use anyhow::ensure;
+use devmap::plot;
+use devmap::sweep::{Sweep, sweep};
+use devmap_files::{printable, show_seconds, write_atomic};
+use devmap_judge::{Timing, Verdict};
+use devmap_machine::{Bound, Machine, Processor, Seconds};
+use devmap_work::LaunchTemplate;
+use serde::Serialize;
+use std::path::Path;
+
+#[derive(Serialize)]
+struct Explanation {
+    #[serde(flatten)]
+    verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sweep: Option<Sweep>,
+}
+
+pub fn run(
+    verdicts: Vec<Verdict>,
+    machine: &Machine,
+    template: &LaunchTemplate,
+    min_confidence: f64,
+    svg: Option<&Path>,
+    json: bool,
+) -> anyhow::Result<()> {
+    let explain = |verdict: Verdict| Explanation {
+        sweep: verdict.timing.as_ref().and_then(|timing| sweep(machine, timing, template)),
+        verdict,
+    };
+    let all: Vec<Explanation> = verdicts.into_iter().map(explain).collect();
+    if let Some(svg) = svg {
+        let panels: Vec<_> = all
+            .iter()
+            .filter_map(|it| Some((&*it.verdict.decision.name, it.sweep.as_ref()?)))
+            .collect();
+        ensure!(
+            !panels.is_empty(),
+            "--svg plots a launch that is written in one variable, such as --global NxN --arg n=N"
+        );
+        write_atomic(svg, plot::draw(&panels, machine).as_bytes())?;
+    }
+    if json {
+        let (platform, model) = (&machine.name, machine.identity());
+        return Ok(print_json(
+            &serde_json::json!({"format": 1, "platform": platform, "model": model, "kernels": all}),
+        )?);
+    }
+    let text = |Explanation { verdict, sweep }: &Explanation| {
+        let timing = verdict.timing.as_ref().expect("a machine decided");
+        let (title, body) = match sweep {
+            Some(sweep) => (
+                format!("{}: {}", printable(&verdict.decision.name), break_even(sweep)),
+                sweep_table(sweep),
+            ),
+            None => (verdict.line(min_confidence), breakdown(machine, timing)),
+        };
+        let notes: String =
+            timing.assumptions.iter().map(|assumption| format!("\nnote: {assumption}")).collect();
+        format!(
+            "{title} by {}\n\n{body}{notes}{}",
+            printable(&machine.identity()),
+            if notes.is_empty() { "" } else { "\n" }
+        )
+    };
+    Ok(print(all.iter().map(text).collect::<Vec<_>>().join("\n"))?)
+}
+
+fn breakdown(machine: &Machine, timing: &Timing) -> String {
+    let devices: [(&Processor, Seconds); 2] =
+        [(&machine.devices[0], timing.seconds.cpu), (&machine.devices[1], timing.seconds.gpu)];
+    let line = |name: &str, cell: &dyn Fn(usize, Seconds) -> String| {
+        [name.to_owned(), cell(0, devices[0].1), cell(1, devices[1].1)]
+    };
+    let mut lines = vec![
+        line("", &|at, _| format!("{}: {}", ["CPU", "GPU"][at], devices[at].0.name)),
+        line("bound by", &|_, seconds| seconds.bound.name().to_owned()),
+        line("total", &|_, seconds| show_seconds(seconds.total)),
+    ];
+    for bound in Bound::ALL {
+        let share = |_, seconds: Seconds| {
+            format!("{:.0}%", 100.0 * seconds.parts[bound as usize] / seconds.total)
+        };
+        lines.push(line(&format!("  {}", bound.name()), &share));
+    }
+    lines.push(line("one kernel", &|_, seconds| show_seconds(seconds.kernel)));
+    if machine.correction.is_some() {
+        lines.push(line("  corrected by", &|at, _| format!("{:.2} times", timing.correction[at])));
+    }
+    if let Some(load) = timing.load {
+        let stretch = |at: usize, _| match [load.cpu, load.gpu][at] {
+            stretch if stretch.stretched => format!("{:.2} times", stretch.slowdown),
+            _ => "unstretched".to_owned(),
+        };
+        lines.push(line("  under load", &stretch));
+    }
+    columns("  ", &lines)
+}
+
+/// `CPU, then GPU from N = 412`
+fn break_even(sweep: &Sweep) -> String {
+    let variable = &sweep.variable;
+    let changes = sweep
+        .break_even
+        .iter()
+        .map(|even| format!(", then {} from {variable} = {}", even.device.name(), even.value));
+    let last = sweep.points.last().map_or(0, |point| point.value);
+    let always = sweep.break_even.is_empty().then(|| format!(" at every {variable} up to {last}"));
+    [sweep.first.name().to_owned()].into_iter().chain(changes).chain(always).collect()
+}
+
+fn sweep_table(sweep: &Sweep) -> String {
+    let heading =
+        [&sweep.variable, "faster", "CPU", "bound by", "GPU", "bound by"].map(String::from);
+    // The powers of four.
+    let shown = sweep
+        .points
+        .iter()
+        .filter(|point| point.value.is_power_of_two() && point.value.ilog2() % 2 == 0);
+    let lines = shown.map(|point| {
+        let [cpu, gpu] = [point.seconds.cpu, point.seconds.gpu];
+        let faster = point.seconds.device().name().to_owned();
+        [
+            point.value.to_string(),
+            faster,
+            show_seconds(cpu.total),
+            cpu.bound.name().into(),
+            show_seconds(gpu.total),
+            gpu.bound.name().into(),
+        ]
+    });
+    columns("  ", &[heading].into_iter().chain(lines).collect::<Vec<_>>())
+}

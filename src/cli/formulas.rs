@@ -1,0 +1,71 @@
+//! `devmap formulas`
+
+use crate::guard::{self, Guard};
+use crate::options::ClangFlags;
+use crate::output::{log, print};
+use devmap::Frontend;
+use devmap_files::{printable, write_atomic};
+use devmap_judge::{REPORT_FORMAT, formulas};
+use devmap_model::report::to_json_with_formulas;
+use rayon::prelude::*;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap formulas kernels.cl -o kernels.json
+  devmap formulas kernels.cl -o kernels.json --build-options '-D TILE=16 -cl-fast-relaxed-math'";
+
+/// Write what the run-time library needs of each kernel, for any machine
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// .cl, .ll or .bc files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The JSON file, or `-` for standard output
+    #[arg(short, long, value_name = "OUT.json")]
+    output: PathBuf,
+    /// The options that the program gives clBuildProgram
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    build_options: Option<String>,
+    /// Also write the paths of the included files here, each ended by a NUL
+    #[arg(long, value_name = "FILE")]
+    includes: Option<PathBuf>,
+    #[command(flatten)]
+    clang: ClangFlags,
+}
+
+pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let Arguments { files, output, build_options, includes, clang } = arguments;
+    let mut frontend = Frontend::from(clang).with_source_names();
+    let built =
+        build_options.iter().flat_map(|options| devmap_measure::recording::clang_flags(options));
+    frontend.flags.splice(..0, built.map(Into::into));
+    let outputs = guard::file(&output).into_iter().chain(&includes);
+    let guard = Guard::new(outputs, &files, &mut frontend)?;
+    let of_file = |file: &PathBuf| {
+        frontend.with_module(file, |loaded| formulas(loaded.module(), loaded.module().kernels()))
+    };
+    let each: Vec<_> = files.par_iter().map(of_file).collect();
+    let all = each.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    guard.check_includes()?;
+    for kernel in &all {
+        if let Err(reason) = kernel.formula() {
+            let name = printable(&kernel.name);
+            log(format!("warning: kernel '{name}' cannot be counted: {reason}"));
+        }
+    }
+    if all.is_empty() {
+        log("warning: there is no kernel in the input");
+    }
+    if let Some(list) = includes {
+        let ended = |path: &PathBuf| [path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+        write_atomic(&list, &guard.includes()?.iter().flat_map(ended).collect::<Vec<_>>())?;
+    }
+    let json = to_json_with_formulas(&serde_json::json!({"format": REPORT_FORMAT}), &all);
+    match guard::file(&output) {
+        Some(file) => write_atomic(file, json.as_bytes())?,
+        None => print(json)?,
+    }
+    Ok(())
+}

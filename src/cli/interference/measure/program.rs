@@ -1,0 +1,140 @@
+//! `measure` on the user's program.
+
+use super::analyse::{recorded, static_features};
+use super::{HOST_CLOCK, Setup, report, work_profiler};
+use crate::interference::{note, warn};
+use anyhow::{Result, bail};
+use clap::Args;
+use devmap::Frontend;
+use devmap_files::{parse_size, read_text, refuse_overwrite};
+use devmap_interference::measure::{Bench, Measurement, Program, ProgramSource, Recorded, Results};
+use devmap_measure::device::Description;
+use devmap_measure::recording::Request;
+use devmap_measure::recording::observe::Observer;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct ProgramFlags {
+    /// Time the program as a whole under this name, unless it prints its own times
+    #[arg(long)]
+    name: Option<String>,
+    /// What tells this run from others of the same kernels [default: the program's arguments]
+    #[arg(long, value_name = "TEXT")]
+    variant: Option<String>,
+    /// The bytes that a launch reads and writes, which gives its bandwidth
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    bytes: Option<u64>,
+    /// The kernels' OpenCL source, which gives their static features
+    #[arg(long, value_name = "FILE.cl")]
+    source: Option<PathBuf>,
+    /// A macro for --source
+    #[arg(short = 'D', value_name = "NAME=VALUE", requires = "source")]
+    define: Vec<String>,
+    /// Profile the program with ncu
+    #[arg(long)]
+    profile: bool,
+    /// Time its OpenCL kernels through the recorder, even if it prints its own times
+    #[arg(long, conflicts_with_all = ["name", "bytes", "source", "profile"])]
+    record: bool,
+    /// The program to measure, and its arguments
+    #[arg(last = true)]
+    pub command: Vec<OsString>,
+}
+
+pub fn measure(flags: &ProgramFlags, setup: Setup) -> Result<()> {
+    refuse_overwrite(
+        [setup.output],
+        flags.source.iter().chain([&flags.command[0].clone().into()]),
+    )?;
+    let source = flags.source.as_deref().map(read_text).transpose()?;
+    let mut clang_flags: Vec<String> = flags.define.iter().map(|x| format!("-D{x}")).collect();
+    if let Some(path) = &flags.source {
+        let folder = std::path::absolute(path)?.with_file_name("");
+        clang_flags.push(format!("-I{}", folder.display()));
+    }
+    let file_name = Path::new(&flags.command[0]).file_name().unwrap_or_default().to_string_lossy();
+    let words = flags.command[1..].join(" ".as_ref());
+    let features = &static_features;
+    let mut program = Program {
+        command: &flags.command,
+        name: flags.name.as_deref().unwrap_or(&file_name).trim(),
+        variant: &one_line(flags.variant.as_deref().unwrap_or(&words.to_string_lossy())),
+        bytes: flags.bytes.map(|bytes| bytes as f64),
+        peak_bandwidth: setup.peak_bandwidth,
+        ncu: flags.profile.then_some(&setup.ncu),
+        source: source.as_deref().map(|text| ProgramSource { text, flags: &clang_flags, features }),
+    };
+    // A program's own times are from no device that devmap knows of.
+    let own_table = Results::open(setup.output, &setup.plan, "");
+    let is_done = own_table.as_ref().is_ok_and(|table| table.has(program.name, program.variant));
+    let bench = Bench::start(setup.plan.clone())?;
+    let is_for_whole = flags.name.is_some() || flags.bytes.is_some() || flags.profile || is_done;
+    if flags.record || !(is_for_whole || program.prints_times()?) {
+        match record(&program, &setup, &bench)? {
+            Ok(()) => return Ok(()),
+            Err(cause) if flags.record || setup.device.is_some() => return Err(cause),
+            Err(cause) => note(format_args!(
+                "the program prints no devmap-time line, and is timed as a whole: {cause:#}"
+            )),
+        }
+    }
+    let results = own_table?;
+    program.peak_bandwidth = program.peak_bandwidth.or(results.peak_bandwidth());
+    save(program.measure(&bench, &results)?, results)
+}
+
+/// The inner error says why the recorder has nothing to offer for this program.
+fn record(program: &Program, setup: &Setup, bench: &Bench) -> Result<Result<()>> {
+    let request = match request(program.command, setup.device.unwrap_or("0")) {
+        Ok(request) => request,
+        Err(cause) => return Ok(Err(cause)),
+    };
+    let first_run = || {
+        let mut observer = Observer::new(&request)?;
+        match observer.run()? {
+            launches if launches.is_empty() => bail!("the recorder saw it launch no OpenCL kernel"),
+            launches => Ok((observer, launches)),
+        }
+    };
+    let (mut observer, first) = match first_run() {
+        Ok(run) => run,
+        Err(cause) if Observer::was_interrupted() => return Err(cause),
+        Err(cause) => return Ok(Err(cause)),
+    };
+    let description = Description::of_opencl(&request.cpu, observer.uses_host_clock)?;
+    note(format_args!("timing the program's kernels on {}", description.name));
+    if description.host_clock {
+        warn(HOST_CLOCK);
+    }
+    let open = |device| Results::open(setup.output, &setup.plan, device);
+    let results = open(&description.name).or_else(|refusal| open("").map_err(|_| refusal))?;
+    let recorded = Recorded {
+        variant: program.variant,
+        peak_bandwidth: setup.peak_bandwidth.or(results.peak_bandwidth()),
+        analyse: &recorded,
+        profiler: work_profiler(&description, &results),
+    };
+    save(recorded.measure(&mut observer, first, bench, &results, warn)?, results).map(Ok)
+}
+
+fn request(command: &[OsString], device: &str) -> Result<Request> {
+    devmap_measure::recording::note_ignored_signals();
+    let device = devmap_measure::opencl::select(device)?;
+    let request = Request::new(&command[0], device.clone(), device, "", Frontend::clang()?);
+    Ok(Request { arguments: command[1..].into(), silent: true, ..request })
+}
+
+fn save(measurements: Vec<Measurement>, mut results: Results) -> Result<()> {
+    if measurements.is_empty() {
+        note("the table has this run already; --variant tells another from it");
+    }
+    measurements
+        .iter()
+        .try_for_each(|measurement| results.add(measurement).map(|()| report("", measurement)))
+}
+
+/// As a table's cell reads back.
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}

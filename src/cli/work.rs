@@ -1,0 +1,73 @@
+//! `devmap work`
+
+use crate::options::{ClangFlags, LaunchFlags};
+use crate::output::{log, print, print_json};
+use anyhow::{bail, ensure};
+use devmap::Frontend;
+use devmap_files::printable;
+use devmap_judge::count_work;
+use devmap_work::KernelWork;
+use serde_json::json;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  devmap work matmul.cl
+  devmap work matmul.cl --global 1024x1024 --arg n=1024
+  devmap work kernels.cl --kernel spmv --global 65536 --arg 4=65536 --trips 27 --json";
+
+/// Print each kernel's work: as a formula, or as counts if a launch is given
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A .cl, .ll, .bc or .spv file, or `-`. IR needs -g for source lines and the arguments' names
+    file: PathBuf,
+    /// Only this kernel
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
+    clang: ClangFlags,
+}
+
+pub fn run(Arguments { file, kernel, json, launch, clang }: Arguments) -> anyhow::Result<()> {
+    let (launch, shown) = (launch.values(), file.display());
+    let frontend = Frontend::from(clang).with_source_names();
+    let all = frontend
+        .with_module(&file, |loaded| count_work(loaded.module(), kernel.as_deref(), &launch))?;
+    if let Some(name) = kernel {
+        ensure!(!all.is_empty(), "{shown}: there is no kernel '{}'", printable(&name));
+    }
+    let (mut kernels, mut skipped): (Vec<KernelWork>, _) = (Vec::new(), Vec::new());
+    let hint = if all.len() > 1 { "; --kernel picks one kernel" } else { "" };
+    for counted in all {
+        match counted {
+            Ok(counted) => kernels.push(counted),
+            Err(failure) if failure.is_launch_at_fault => bail!("{shown}: {failure}{hint}"),
+            Err(failure) => {
+                log(format!("warning: {failure}"));
+                skipped.push(json!({"name": failure.name, "reason": failure.reason}));
+            }
+        }
+    }
+    if kernels.is_empty() && skipped.is_empty() {
+        log(format!("note: {shown} has no kernel"));
+    }
+    for name in launch.unknown_arguments(kernels.iter().map(|kernel| &kernel.formula)) {
+        log(format!("warning: no kernel has a scalar argument '{}'", printable(name)));
+    }
+    if json {
+        #[derive(serde::Serialize)]
+        struct Report {
+            format: u32,
+            kernels: Vec<KernelWork>,
+            skipped: Vec<serde_json::Value>,
+        }
+        return Ok(print_json(&Report { format: 1, kernels, skipped })?);
+    }
+    Ok(print(kernels.iter().map(KernelWork::to_string).collect::<Vec<_>>().join("\n"))?)
+}

@@ -1,0 +1,157 @@
+//! Gets a module from a file: IR as it is, source through clang, and SPIR-V through its translator.
+
+use crate::{input, spirv};
+use devmap_files::{Error, Result, decode, printable, read_bytes};
+use devmap_ir::{LLVM_MAJOR, Loaded, is_bitcode, with_module};
+use devmap_measure::clang::{Clang, Invocation};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+/// The IR that the plugin meets at the start of an -O2 pipeline.
+const COMMON_FLAGS: [&str; 7] =
+    ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-"];
+const OPENCL_FLAGS: &[&str] = &[
+    "-xcl",
+    "--target=spir64",
+    // Every driver defines it, and clang does not.
+    "-D__OPENCL_VERSION__=__OPENCL_C_VERSION__",
+    // Or -O0 leaves out the bodies of plain `inline` functions.
+    "-fgnu89-inline",
+];
+
+/// How the first line of textual IR starts, and that of no source.
+const IR_STARTS: [&str; 11] = [
+    ";",
+    "@",
+    "%",
+    "$",
+    "!",
+    "source_filename",
+    "target ",
+    "module ",
+    "define ",
+    "declare ",
+    "attributes ",
+];
+
+#[derive(Debug, Clone, Default)]
+pub struct Frontend {
+    /// For clang, after devmap's own.
+    pub flags: Vec<OsString>,
+}
+
+impl Frontend {
+    /// A clang whose IR this build's LLVM can read.
+    pub fn clang() -> Result<PathBuf> {
+        find_clang().map(|clang| clang.path().to_owned())
+    }
+
+    /// Keeps the lines and the arguments' names, which the work formula shows.
+    pub fn with_source_names(mut self) -> Self {
+        self.flags
+            .splice(..0, ["-gline-tables-only", "-fno-discard-value-names"].map(OsString::from));
+        self
+    }
+
+    /// Whether the file is anything but IR, by its name or as SPIR-V.
+    pub fn is_source(path: &Path) -> bool {
+        input::is_standard(path)
+            || !matches!(&*input::extension(path), "" | "ll" | "bc" | "o")
+            || path.is_file() && read_bytes(path).is_ok_and(|bytes| spirv::is_spirv(&bytes))
+    }
+
+    /// `-` is standard input.
+    pub fn with_module<T>(&self, path: &Path, visit: impl FnOnce(&Loaded) -> T) -> Result<T> {
+        let (bytes, extension) = (input::read(path)?, input::extension(path));
+        // What a pipe gave is gone from it, so clang gets it from us.
+        let piped = (!path.is_file() || input::is_standard(path)).then(|| decode(&bytes));
+        let kind = match &piped {
+            Some(text) if extension.is_empty() => self.kind_of(text),
+            _ => &extension,
+        };
+        let language = match kind {
+            _ if is_bitcode(&bytes) => return with_module(path, &bytes, visit),
+            _ if spirv::is_spirv(&bytes) => {
+                return with_module(path, &spirv::translate(path, &bytes)?, visit);
+            }
+            "bc" => return Err(Error::in_file(path, "not LLVM bitcode")),
+            "spv" => return Err(Error::in_file(path, "not SPIR-V")),
+            "ll" | "" => return with_module(path, &bytes, visit),
+            "cl" => OPENCL_FLAGS,
+            "clcpp" => &["-x", "clcpp", "--target=spir64", "-D__OPENCL_VERSION__=200"],
+            "cu" => &["-x", "cuda", "--cuda-device-only"],
+            "hip" => &["-x", "hip", "--cuda-device-only"],
+            _ => {
+                return Err(Error::in_file(
+                    path,
+                    "not a kind of file that devmap reads: give .cl, .ll or .bc",
+                ));
+            }
+        };
+        let clang = find_clang()?;
+        let output = match &piped {
+            Some(text) => self.invocation(&clang, language).on_text(text)?,
+            None => self.invocation(&clang, language).on_file(path)?,
+        };
+        let name = path.to_string_lossy();
+        let messages = output.messages.replace(&*name, &printable(&name));
+        // In one piece, as several files may be compiling at once.
+        let _ = std::io::stderr().write_all(messages.as_bytes());
+        if !output.status.success() {
+            return Err(Error::in_file(path, "clang could not compile it"));
+        }
+        with_module(path, &output.stdout, visit)
+    }
+
+    /// The inner error is clang's first, where it rejects the OpenCL text.
+    pub fn with_source<T>(
+        &self,
+        source: &str,
+        visit: impl FnOnce(&Loaded) -> T,
+    ) -> Result<std::result::Result<T, String>> {
+        match self.invocation(&find_clang()?, OPENCL_FLAGS).on_text(source)?.or_first_error() {
+            Ok(bitcode) => with_module("clang's output".as_ref(), &bitcode, visit).map(Ok),
+            Err(first) => Ok(Err(first)),
+        }
+    }
+
+    /// The extension that nameless text would have: by the user's `-x`, or else by its look.
+    fn kind_of(&self, text: &str) -> &'static str {
+        let flags: Vec<_> = self.flags.iter().map(|flag| flag.to_string_lossy()).collect();
+        let stated = (0..flags.len()).rev().find_map(|at| match flags[at].strip_prefix("-x")? {
+            "" => flags.get(at + 1).map(|next| &**next),
+            joined => Some(joined),
+        });
+        let first_line = text.lines().map(str::trim).find(|line| !line.is_empty());
+        match stated {
+            Some("clcpp") => "clcpp",
+            Some("cuda") => "cu",
+            Some("hip") => "hip",
+            Some("ir") => "ll",
+            Some(_) => "cl",
+            None if text.contains('\0') => "binary",
+            None if first_line
+                .is_none_or(|line| IR_STARTS.iter().any(|it| line.starts_with(it))) =>
+            {
+                "ll"
+            }
+            None => "cl",
+        }
+    }
+
+    fn invocation<'a>(&self, clang: &'a Clang, language: &[&str]) -> Invocation<'a> {
+        // The user's own value replaces devmap's, without a warning.
+        let sets_version = |flag: &str| flag.contains("__OPENCL_VERSION__");
+        let has_own = self.flags.iter().any(|flag| sets_version(&flag.to_string_lossy()));
+        let language = language.iter().filter(|flag| !(has_own && sets_version(flag)));
+        clang.invocation().flags(language).flags(COMMON_FLAGS).flags(&self.flags)
+    }
+}
+
+fn find_clang() -> Result<Clang> {
+    let name = format!("clang-{LLVM_MAJOR}");
+    Clang::find([PathBuf::from(&name), Path::new(devmap_ir::LLVM_BINDIR).join("clang")]).ok_or_else(
+        || Error::new(format!("{name} was not found; install it, or name it in DEVMAP_CLANG")),
+    )
+}

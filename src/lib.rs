@@ -1,0 +1,20 @@
+//! What only the command needs, and so is never loaded into a compiler. `cli/` has its arguments
+//! and its printing.
+
+pub mod advice;
+mod containers;
+pub mod data;
+pub mod doctor;
+pub mod explain;
+mod frontend;
+pub mod header;
+pub mod input;
+pub mod map;
+pub mod plot;
+pub mod rules;
+mod spirv;
+pub mod start;
+pub mod sweep;
+pub mod timed;
+
+pub use frontend::Frontend;
