@@ -1,5 +1,5 @@
 //! From counts to time: fits the GPU's formula to `gpuflopbench.csv`, and scores it on programs that
-//! were left out. Prints a row of docs/timing-accuracy.md.
+//! were left out. Prints a row of docs/accuracy.md.
 
 use devmap_files::{Record, Result, Table};
 use devmap_machine::{Demand, Kind, Processor, Sheet, Stream};

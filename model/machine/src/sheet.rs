@@ -9,7 +9,7 @@ const KIB: f64 = 1024.0;
 const MIB: f64 = KIB * KIB;
 const GIGA: f64 = 1e9;
 const MICRO: f64 = 1e-6;
-/// The median factor by which a device from a sheet is taken to miss; see docs/timing-accuracy.md.
+/// The median factor by which a device from a sheet is taken to miss; see docs/accuracy.md.
 const SHEET_ERROR: f64 = 1.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
