@@ -2,15 +2,15 @@
 //! were left out. Prints a row of docs/accuracy.md.
 
 use devmap_files::{Record, Result, Table};
-use devmap_machine::{Demand, Kind, Processor, Sheet, Stream};
+use devmap_machine::{Kind, Processor, Sheet};
 use devmap_trainer::timing::{DeviceScores, Timed, fit_device};
-use devmap_work::{BufferBytes, Count, Counts, Pattern};
+use devmap_work::{BufferBytes, Count, Counts, Demand, Pattern, Stream};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 const FOLDS: usize = 10;
 
-struct Launch {
+struct ProfiledLaunch {
     fold: usize,
     kernel: String,
     demand: Demand,
@@ -51,8 +51,9 @@ fn main() -> Result<()> {
         ("From the data sheet", vec![start.clone(); FOLDS]),
         ("Fitted to the other programs", fitted),
     ] {
-        let time =
-            |it: &Launch| devices[it.fold].latency + devices[it.fold].execute(&it.demand).seconds;
+        let time = |it: &ProfiledLaunch| {
+            devices[it.fold].latency + devices[it.fold].execute(&it.demand).seconds
+        };
         let scores =
             DeviceScores::new(launches.iter().map(|launch| (time(launch), launch.seconds)));
         println!(
@@ -65,7 +66,7 @@ fn main() -> Result<()> {
 }
 
 /// Programs are dealt to the folds in turn.
-fn read(table: &Table) -> Result<Vec<Launch>> {
+fn read(table: &Table) -> Result<Vec<ProfiledLaunch>> {
     let mut programs = BTreeMap::new();
     let launch = |record: Record| {
         let text = |name| record.required(table.column(name)?);
@@ -93,12 +94,12 @@ fn read(table: &Table) -> Result<Vec<Launch>> {
         counts[Count::LongestPath] = counts[Count::Operations] / counts[Count::WorkItems];
         counts[Count::LongestPathLoads] = bytes / 4.0 / counts[Count::WorkItems];
         let next = programs.len();
-        Ok(Launch {
+        Ok(ProfiledLaunch {
             fold: *programs.entry(text("program")?.to_owned()).or_insert(next) % FOLDS,
             kernel: format!("{}:{}", text("program")?, text("kernel")?),
             demand: Demand {
                 counts,
-                group_size: Some(group),
+                group_size: group,
                 buffers: vec![BufferBytes { read: bytes, written: 0.0 }],
                 streams: vec![Stream {
                     pattern: Pattern::Contiguous,

@@ -3,7 +3,7 @@
 use crate::{Frontend, spirv};
 use devmap_files::{find_library, find_program};
 use devmap_ir::LLVM_MAJOR;
-use devmap_judge::{Decider, ModelChoice, PLATFORMS, Settings};
+use devmap_judge::{Judge, ModelChoice, Options, PLATFORMS};
 use devmap_measure::clang::Clang;
 use devmap_model::network::TRACT_LIBRARY;
 use std::path::{Path, PathBuf};
@@ -135,8 +135,8 @@ fn model(choice: &ModelChoice) -> Finding {
 
 fn environment() -> Option<Finding> {
     let list = std::env::var("DEVMAP_OPTIONS").ok()?;
-    let mut settings = Settings::default();
-    Some(match settings.apply_list("it", &list).and_then(|()| Decider::load(settings)) {
+    let mut options = Options::default();
+    Some(match options.apply_list("it", &list).and_then(|()| Judge::load(options)) {
         Ok(_) => Fine(list),
         Err(error) => Broken(format!("{error}; correct it or unset it")),
     })

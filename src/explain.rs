@@ -1,9 +1,9 @@
 //! Why a kernel got its decision.
 
 use devmap_ir::Kernel;
-use devmap_judge::Decision;
+use devmap_judge::{Basis, Decision};
 use devmap_model::trees::{Input, Surface};
-use devmap_model::{Assessment, Feature, Launch, Model, Tokens};
+use devmap_model::{Assessment, Feature, LaunchFeatures, Model, Tokens};
 use serde::Serialize;
 
 const INFLUENCES: usize = 6;
@@ -21,6 +21,9 @@ pub struct Explanation {
     pub nearest: Vec<Neighbour>,
     #[serde(skip)]
     pub surface: Surface,
+    /// The transfer and the work-group size, as far as they were given.
+    #[serde(skip)]
+    pub given: [Option<u64>; 2],
 }
 
 #[derive(Clone, Serialize)]
@@ -57,7 +60,8 @@ pub struct Neighbour {
 pub fn explain(kernel: Kernel, model: &Model, decision: Decision) -> Result<Explanation, String> {
     let summary = kernel.summarise(model.manifest.tokeniser)?;
     let assessment = model.assess(&summary)?;
-    let given = [decision.transfer, decision.wgsize];
+    let Basis::Classified(launch) = &decision.basis else { return Err("it was timed".into()) };
+    let given = [launch.transfer, launch.wgsize];
     let influences = influences(&assessment, given);
     let strongest = influences.iter().filter_map(|(input, influence)| match input {
         Input::Network(index) if assessment.pooled.values[*index] != 0.0 => {
@@ -80,6 +84,7 @@ pub fn explain(kernel: Kernel, model: &Model, decision: Decision) -> Result<Expl
             .collect(),
         nearest: nearest(&assessment, given),
         surface: assessment.surface(),
+        given,
         decision,
     })
 }
@@ -87,7 +92,7 @@ pub fn explain(kernel: Kernel, model: &Model, decision: Decision) -> Result<Expl
 /// Every input that has an effect, the greatest first.
 fn influences(assessment: &Assessment, given: [Option<u64>; 2]) -> Vec<(Input, Influence)> {
     let ensemble = &assessment.model.ensemble;
-    let launches: Vec<Launch> = assessment.launches(given).collect();
+    let launches: Vec<LaunchFeatures> = assessment.launches(given).collect();
     let sampled = launches.iter().step_by(launches.len().div_ceil(LAUNCHES_SAMPLED));
     let rows: Vec<Vec<f64>> = sampled.map(|&launch| assessment.row(launch)).collect();
     let influence = |(at, &input): (usize, &Input)| {

@@ -2,7 +2,7 @@
 
 use crate::explain::Explanation;
 use devmap_files::{printable, show_size};
-use devmap_model::{Device, Launch};
+use devmap_model::{Device, LaunchFeatures};
 
 const WIDTH: f64 = 760.0;
 const PANEL_HEIGHT: f64 = 400.0;
@@ -64,7 +64,7 @@ fn cells(kernel: &Explanation) -> String {
     let surface = &kernel.surface;
     let (columns, rows) = (TRANSFER.cells(&surface.transfers), WGSIZE.cells(&surface.wgsizes));
     let p_gpu = |row: usize, column: usize| {
-        surface.at(Launch { transfer: columns[column].0, wgsize: rows[row].0 })
+        surface.at(LaunchFeatures { transfer: columns[column].0, wgsize: rows[row].0 })
     };
     let (mut fills, mut border) = (String::new(), String::new());
     for (row, &(_, [bottom, top])) in rows.iter().enumerate() {
@@ -112,8 +112,8 @@ fn axes() -> String {
 
 /// The launch that was asked about: a point, or a line where only one value was given.
 fn marker(kernel: &Explanation) -> String {
-    let x = kernel.decision.transfer.map(|bytes| TRANSFER.place(bytes as f64));
-    let y = kernel.decision.wgsize.map(|size| WGSIZE.place(size as f64));
+    let x = kernel.given[0].map(|bytes| TRANSFER.place(bytes as f64));
+    let y = kernel.given[1].map(|size| WGSIZE.place(size as f64));
     let dashed =
         |path: String| format!("<path d='{path}' stroke='black' stroke-dasharray='4 4'/>\n");
     match (x, y) {

@@ -75,7 +75,7 @@ fn panel(name: &str, sweep: &Sweep, machine: &Machine) -> String {
         grid(&x, &y),
     ];
     let mut legend = ACROSS[0];
-    for (at, device) in machine.devices.iter().enumerate() {
+    for (at, device) in machine.devices.each_ref().into_iter().enumerate() {
         let slot = ["CPU", "GPU"][at];
         let mut line = |time: &dyn Fn(Seconds) -> f64, dashes: &str, label: String| {
             let style = format!(

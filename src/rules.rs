@@ -4,7 +4,8 @@ use crate::containers::{self, Part, Piece};
 use crate::input;
 use devmap_files::{Error, Result, decode, parse_versioned, printable};
 use devmap_ir::{Loaded, is_bitcode, with_module};
-use devmap_judge::{KernelRule, REPORT_FORMAT, Report, Rules, embedded, read_rule};
+use devmap_judge::{Report, read_rule};
+use devmap_model::report::{KernelRule, REPORT_FORMAT, Rules, embedded};
 use std::path::{Path, PathBuf};
 
 /// A bundle may be in an object, in an archive, in an archive.
@@ -12,7 +13,6 @@ const MAX_DEPTH: usize = 8;
 
 /// What a file holds.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Found {
     pub rules: Vec<KernelRule>,
     /// It has IR with a kernel that has no rule.

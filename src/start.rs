@@ -3,17 +3,18 @@
 use devmap_calibration::{DeviceProbes, Probes};
 use devmap_files::Result;
 use devmap_machine::{Kind, Link, Processor, Sheet};
+use devmap_model::PerDevice;
 use std::path::Path;
 
 /// From the probes that lie beside a table from `calibrate`; `None` where there are none.
-pub fn probed(table: &Path) -> Result<Option<[Processor; 2]>> {
+pub fn probed(table: &Path) -> Result<Option<PerDevice<Processor>>> {
     let folder = table.with_file_name("");
     let probes = folder.join(Probes::FILE).exists().then(|| Probes::read(&folder)).transpose()?;
-    Ok(probes.map(|probes| [&probes.cpu, &probes.gpu].map(processor)))
+    Ok(probes.map(|probes| [&probes.cpu, &probes.gpu].map(processor).into()))
 }
 
-pub fn typical() -> [Processor; 2] {
-    [Kind::Cpu, Kind::Gpu].map(|kind| Sheet::typical(kind).processor(kind))
+pub fn typical() -> PerDevice<Processor> {
+    [Kind::Cpu, Kind::Gpu].map(|kind| Sheet::typical(kind).processor(kind)).into()
 }
 
 fn processor(

@@ -1,8 +1,8 @@
 //! Both devices' times as one variable of a launch grows, and where they cross.
 
 use devmap_judge::Timing;
-use devmap_machine::{Demand, Machine, Prediction};
-use devmap_model::Device;
+use devmap_machine::{Prediction, Seconds};
+use devmap_model::{Device, PerDevice};
 use devmap_work::LaunchTemplate;
 use serde::Serialize;
 
@@ -31,21 +31,23 @@ pub struct BreakEven {
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Point {
     pub value: u64,
-    pub seconds: Prediction,
+    pub seconds: PerDevice<Seconds>,
+}
+
+impl Point {
+    pub fn device(&self) -> Device {
+        self.seconds.map(|seconds| seconds.total).faster()
+    }
 }
 
 /// `timing` is the kernel's at any one value. `None` if the launch has no variable.
-pub fn sweep(machine: &Machine, timing: &Timing, template: &LaunchTemplate) -> Option<Sweep> {
+pub fn sweep(timing: &Timing, template: &LaunchTemplate) -> Option<Sweep> {
     let point = |value: u64| {
         let launch = template.at(value).ok()?.or(&timing.launch);
-        let demand = Demand::new(&timing.formula, &launch, &timing.formula.evaluate(&launch).ok()?);
-        let mut seconds = machine.predict(&demand, timing.moves, timing.correction);
-        if let Some(load) = timing.load {
-            timing.contention.stretch(&mut seconds, &demand, timing.moves, load.interferers);
-        }
-        let bytes: f64 = demand.buffers.iter().map(|bytes| bytes.read.max(bytes.written)).sum();
-        (bytes <= MAX_BYTES && seconds.cpu.total.min(seconds.gpu.total) <= MAX_SECONDS)
-            .then_some(Point { value, seconds })
+        let Prediction { seconds, work, .. } = timing.predictor.predict(&launch).ok()?;
+        let is_sensible = work.demand.footprint() <= MAX_BYTES
+            && seconds.cpu.total.min(seconds.gpu.total) <= MAX_SECONDS;
+        is_sensible.then_some(Point { value, seconds })
     };
     let variable = template.variable()?.to_owned();
     let values = (0..).map(|step| (f64::from(step) / POINTS_PER_DOUBLING).exp2().round() as u64);
@@ -54,20 +56,17 @@ pub fn sweep(machine: &Machine, timing: &Timing, template: &LaunchTemplate) -> O
     let mut points: Vec<Point> = points.map_while(|point| point).collect();
     points.dedup_by_key(|point| point.value);
     let crossing = |pair: &[Point]| {
-        let (mut before, mut after, device) =
-            (pair[0].value, pair[1].value, pair[1].seconds.device());
+        let (mut before, mut after, device) = (pair[0].value, pair[1].value, pair[1].device());
         while after - before > 1 {
             let middle = before.midpoint(after);
-            *(if point(middle)?.seconds.device() == device { &mut after } else { &mut before }) =
-                middle;
+            *(if point(middle)?.device() == device { &mut after } else { &mut before }) = middle;
         }
         Some(BreakEven { value: after, device })
     };
-    let changes =
-        points.windows(2).filter(|pair| pair[0].seconds.device() != pair[1].seconds.device());
+    let changes = points.windows(2).filter(|pair| pair[0].device() != pair[1].device());
     Some(Sweep {
         variable,
-        first: points.first()?.seconds.device(),
+        first: points.first()?.device(),
         break_even: changes.filter_map(crossing).collect(),
         points,
     })

@@ -2,18 +2,18 @@
 
 use crate::Frontend;
 use devmap_files::{Result, printable};
-use devmap_judge::{count_work, summarise};
-use devmap_machine::Demand;
-use devmap_model::Tokeniser;
+use devmap_judge::summarise;
+use devmap_model::report::KernelFormula;
+use devmap_model::{PerDevice, Tokeniser};
 use devmap_trainer::timing::{TimedEntry, TimedRow, read_timed};
 use devmap_trainer::{DataTable, Dataset, Progress, Row};
-use devmap_work::{Formula, LaunchValues};
+use devmap_work::Launch;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-/// Each file's kernels by name, with their formulas or why they have none.
-type Formulas = BTreeMap<PathBuf, BTreeMap<String, std::result::Result<Arc<Formula>, String>>>;
+/// The formulas of each file's kernels.
+type Formulas = BTreeMap<PathBuf, Vec<KernelFormula>>;
 
 pub struct TimedData {
     pub dataset: Dataset,
@@ -38,15 +38,7 @@ pub fn load(
     let (frontend, formulas) = (frontend.clone().with_source_names(), Mutex::new(Formulas::new()));
     let read = |file: &Path| {
         frontend.with_module(file, |loaded| {
-            let counted = count_work(loaded.module(), None, &LaunchValues::default()).into_iter();
-            let counted = counted
-                .map(|it| {
-                    it.map_or_else(
-                        |it| (it.name, Err(it.reason)),
-                        |it| (it.name, Ok(Arc::new(it.formula))),
-                    )
-                })
-                .collect();
+            let counted = devmap_judge::formulas(loaded.module(), loaded.module().kernels());
             formulas.lock().expect("no holder panics").insert(file.to_owned(), counted);
             progress();
             summarise(loaded.module(), tokeniser)
@@ -82,14 +74,12 @@ fn timed_row(
     row: &Row,
     formulas: &Formulas,
 ) -> std::result::Result<TimedRow, String> {
-    let demand = |file: &PathBuf, launch: &LaunchValues| {
-        let formula =
-            formulas[file].get(&row.entry.kernel).ok_or("its file has no such kernel")?.as_ref()?;
-        let work = formula.evaluate(launch).map_err(|error| error.to_string())?;
-        Ok::<_, String>((Demand::new(formula, launch, &work), Arc::clone(formula)))
+    let count = |file: &PathBuf, launch: &Launch| {
+        let kernel = formulas[file].iter().find(|it| it.name == row.entry.kernel);
+        let formula = kernel.ok_or("its file has no such kernel")?.formula()?;
+        Ok::<_, String>((formula.evaluate(launch).map_err(|it| it.to_string())?, formula.clone()))
     };
-    let gpu_file = entry.gpu_file.as_ref().unwrap_or(&row.entry.file);
-    let (cpu, formula) = demand(&row.entry.file, &entry.launches[0])?;
-    let demands = [cpu, demand(gpu_file, &entry.launches[1])?.0];
-    Ok(TimedRow { row: row.clone(), formula, demands, seconds: entry.seconds })
+    let (cpu, formula) = count(&row.entry.file, &entry.launches.cpu)?;
+    let (gpu, _) = count(entry.gpu_file.as_ref().unwrap_or(&row.entry.file), &entry.launches.gpu)?;
+    Ok(TimedRow { row: row.clone(), formula, work: PerDevice { cpu, gpu }, seconds: entry.seconds })
 }

@@ -1,6 +1,7 @@
 //! Model formats, inference, the launch rule and reports. No LLVM and no training.
 
 mod cache;
+mod device;
 mod features;
 mod folder;
 mod known;
@@ -14,11 +15,12 @@ pub mod trees;
 mod vocabulary;
 
 pub use cache::{cache_folders, cached, keep_newest};
+pub use device::{Device, PerDevice};
 pub use features::{Feature, Features};
 pub use folder::{MODEL_FILES, MODEL_FORMAT, Manifest, ModelFiles, digest, require_folder};
 pub use known::{Known, KnownKernel, Placed};
 pub use library::this_library;
 pub use model::{Assessment, Model, Packed};
-pub use rule::{Band, Device, Launch, Rule};
+pub use rule::{Band, LaunchFeatures, Rule};
 pub use summary::{Summary, Tokeniser, Tokens, TokensBuilder};
 pub use vocabulary::{Encoded, PADDING, UNKNOWN, Vocabulary};

@@ -4,7 +4,7 @@ use crate::folder::*;
 use crate::known::{Placed, without_zero_wgsize};
 use crate::network::{Network, Pooled};
 use crate::trees::{Ensemble, Surface};
-use crate::{Encoded, Features, Launch, Summary, cached};
+use crate::{Encoded, Features, LaunchFeatures, Summary, cached};
 use devmap_files::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -15,7 +15,7 @@ pub struct Model {
     pub manifest: Manifest,
     pub network: Network,
     pub ensemble: Ensemble,
-    /// Of the three files: it changes whenever the answers could.
+    /// A hash of the three files, which changes whenever the answers could.
     pub digest: String,
 }
 
@@ -86,7 +86,7 @@ impl Model {
         Parsed::new(folder, files)?.with_network(folder, &files.0[0])
     }
 
-    /// The same for files that later compiles will read too.
+    /// Keeps the parsed model in the cache, for files that later compiles will read too.
     pub fn from_files_cached(folder: &Path, files: &ModelFiles) -> Result<Self> {
         let sources = files.0.each_ref().map(Vec::as_slice);
         cached(&sources, || Parsed::new(folder, files))?.with_network(folder, &files.0[0])
@@ -110,7 +110,7 @@ impl Model {
         Ok(Self { manifest, network, ensemble, digest })
     }
 
-    /// `PLATFORM@DIGEST`
+    /// The model's name in outputs, as `PLATFORM@DIGEST`.
     pub fn identity(&self) -> String {
         format!("{}@{}", self.manifest.platform, self.digest)
     }
@@ -138,12 +138,12 @@ pub struct Assessment<'m> {
 }
 
 impl Assessment<'_> {
-    pub fn row(&self, launch: Launch) -> Vec<f64> {
+    pub fn row(&self, launch: LaunchFeatures) -> Vec<f64> {
         self.model.ensemble.row(&self.pooled.values, &self.features, launch)
     }
 
     /// For many launches, `surface` is quicker.
-    pub fn probability(&self, launch: Launch) -> f64 {
+    pub fn probability(&self, launch: LaunchFeatures) -> f64 {
         match self.model.ensemble.switches_once || launch.wgsize == 0 {
             true => self.surface().at(launch),
             false => self.model.ensemble.probability(self.row(launch)),
@@ -153,7 +153,7 @@ impl Assessment<'_> {
     /// The model's answer at every launch. Work-group size 0 leaves the size to the driver, so
     /// it gets the mean over the training sizes.
     pub fn surface(&self) -> Surface {
-        let mut surface = self.model.ensemble.surface(self.row(Launch::default()));
+        let mut surface = self.model.ensemble.surface(self.row(LaunchFeatures::default()));
         let wgsizes = self.model.manifest.known.launches().map(|[_, wgsize]| wgsize);
         match self.model.ensemble.switches_once {
             true => surface.switch_once(self.placed.distances([None; 2]), wgsizes),
@@ -164,18 +164,20 @@ impl Assessment<'_> {
 
     /// The launches that `[transfer, wgsize]` stands for: itself, or else the training
     /// launches with the given value put in.
-    pub fn launches(&self, given: [Option<u64>; 2]) -> impl Iterator<Item = Launch> {
+    pub fn launches(&self, given: [Option<u64>; 2]) -> impl Iterator<Item = LaunchFeatures> {
         let given = without_zero_wgsize(given);
         let count = if given.contains(&None) { usize::MAX } else { 1 };
-        self.model.manifest.known.launches().take(count).map(move |[transfer, wgsize]| Launch {
-            transfer: given[0].unwrap_or(transfer),
-            wgsize: given[1].unwrap_or(wgsize),
+        self.model.manifest.known.launches().take(count).map(move |[transfer, wgsize]| {
+            LaunchFeatures {
+                transfer: given[0].unwrap_or(transfer),
+                wgsize: given[1].unwrap_or(wgsize),
+            }
         })
     }
 
     pub fn mean_probability(&self, surface: &Surface, given: [Option<u64>; 2]) -> f64 {
         if let [Some(transfer), wgsize] = given {
-            return surface.at(Launch { transfer, wgsize: wgsize.unwrap_or(0) });
+            return surface.at(LaunchFeatures { transfer, wgsize: wgsize.unwrap_or(0) });
         }
         let add = |(sum, count), launch| (sum + surface.at_training_launch(launch), count + 1.0);
         let (sum, count) = self.launches(given).fold((0.0, 0.0), add);

@@ -1,34 +1,15 @@
 //! The launch rule: the least table that says what the ensemble says, at every launch.
 
+use crate::Device;
 use crate::trees::Surface;
 use serde::{Deserialize, Serialize};
 
+/// The two numbers of a launch that a classifier and a rule read.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Launch {
+pub struct LaunchFeatures {
     /// Bytes moved between host and device.
     pub transfer: u64,
     pub wgsize: u64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Device {
-    Cpu,
-    Gpu,
-}
-
-impl Device {
-    pub fn choose(p_gpu: f64) -> Self {
-        if p_gpu > 0.5 { Self::Gpu } else { Self::Cpu }
-    }
-
-    pub fn other(self) -> Self {
-        if self == Self::Gpu { Self::Cpu } else { Self::Gpu }
-    }
-
-    pub fn name(self) -> &'static str {
-        if self == Self::Gpu { "GPU" } else { "CPU" }
-    }
 }
 
 /// Bands of work-group size, from 0 upwards. Neighbours always differ.
@@ -73,7 +54,7 @@ impl Rule {
         &self.0[self.0.partition_point(|band| band.wgsize_from <= wgsize) - 1]
     }
 
-    pub fn device_at(&self, launch: Launch) -> Device {
+    pub fn device_at(&self, launch: LaunchFeatures) -> Device {
         self.band(launch.wgsize).device_at(launch.transfer)
     }
 }

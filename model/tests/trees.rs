@@ -1,5 +1,5 @@
 use devmap_model::trees::*;
-use devmap_model::{Device, Features, Launch, Rule};
+use devmap_model::{Device, Features, LaunchFeatures, Rule};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -44,14 +44,14 @@ proptest! {
         let stages = if second.is_empty() { vec![first] } else { vec![first, second] };
         let ensemble = Ensemble::new(&stored(stages)).unwrap();
         let row = |launch| ensemble.row(&[feature], &Features::default(), launch);
-        let surface = ensemble.surface(row(Launch::default()));
+        let surface = ensemble.surface(row(LaunchFeatures::default()));
         let rule = Rule::new(&surface);
         let around = |starts: &[u64]| -> Vec<u64> {
             starts.iter().flat_map(|&at| [at.saturating_sub(1), at, at.saturating_add(1)]).chain([u64::MAX]).collect()
         };
         for transfer in around(&surface.transfers) {
             for wgsize in around(&surface.wgsizes) {
-                let launch = Launch { transfer, wgsize };
+                let launch = LaunchFeatures { transfer, wgsize };
                 let p_gpu = ensemble.probability(row(launch));
                 prop_assert_eq!(surface.at(launch), p_gpu);
                 prop_assert_eq!(rule.device_at(launch), Device::choose(p_gpu));

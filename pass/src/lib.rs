@@ -65,8 +65,8 @@ extern "C" fn on_load() {
     }
     // The plugin has its own copy of std, so this silences only our panics, which we report.
     std::panic::set_hook(Box::new(|_| {}));
-    for (name, help) in devmap_judge::OPTIONS {
-        shim::register_option(name, help);
+    for option in devmap_judge::OPTIONS {
+        shim::register_option(option.name, option.help);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use devmap_files::{Error, Result, refuse_overwrite};
 use devmap_ir::Module;
-use devmap_judge::{KernelFormula, Report, Verdict};
+use devmap_judge::Report;
+use devmap_model::report::KernelFormula;
 use std::path::{Path, PathBuf};
 
 /// A pass is not told what was included, so any file of these kinds may be an input.
@@ -13,7 +14,7 @@ const SOURCE_EXTENSIONS: [&str; 20] = [
 
 /// `file` is the module's name, and `inputs` are the files that the options name.
 pub fn write(
-    report: &Report<Verdict>,
+    report: &Report,
     formulas: &[KernelFormula],
     to: &Path,
     module: Module,
@@ -28,5 +29,5 @@ pub fn write(
         let cause = "the report would overwrite what may be an input; write to another file";
         return Err(Error::in_file(to, cause));
     }
-    report.write_with_formulas(formulas, to, Path::new(file), &module.triple())
+    report.write(formulas, to, Path::new(file), &module.triple())
 }

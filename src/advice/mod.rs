@@ -6,12 +6,13 @@
 mod report;
 mod tally;
 
-pub use report::{ADVICE_FORMAT, Advice, Copies, KernelAdvice, Pair, Skipped, Split, Transfers};
+pub use report::{ADVICE_FORMAT, Advice, CopyTotals, KernelAdvice, Skipped, Split, Transfers};
 
+use devmap_machine::Copies;
 use devmap_measure::recording::protocol::{Argument, Direction};
 use devmap_measure::recording::trace::{Command, Trace, TracedLaunch};
 use devmap_runtime::{
-    Access, Answer, Buffer, DEVICES, Device, Kernel, Launch, Machine, Program, Task, plan,
+    Access, Buffer, Call, Device, Kernel, Machine, PerDevice, Prediction, Program, Task, plan,
 };
 use tally::Tally;
 
@@ -21,7 +22,7 @@ pub struct Run<'a> {
     pub programs: &'a [Result<Program, String>],
     /// The name of the device that it was made on.
     pub device: &'a str,
-    /// To assume for loops that depend on data; 0 for the default.
+    /// The trips of loops that depend on data, or 0 for the default.
     pub trips: u64,
 }
 
@@ -29,7 +30,7 @@ pub struct Run<'a> {
 struct Timed<'p> {
     kernel: &'p Kernel,
     task: Task,
-    answer: Answer,
+    prediction: Prediction,
 }
 
 pub fn advise(machine: &Machine, run: &Run) -> Advice {
@@ -43,28 +44,29 @@ pub fn advise(machine: &Machine, run: &Run) -> Advice {
             launch_task(&trace.launches[launch], timed[launch].as_ref().ok(), count)
         }
         Command::Transfer { buffer, bytes, direction } => {
-            let size = bytes as f64;
             let (copies, amounts, access) = match direction {
-                Direction::ToHost => (&mut transfers.to_host, [0.0, size, 1.0], Access::Read),
+                Direction::ToHost => (&mut transfers.to_host, Copies::to_host(bytes), Access::Read),
                 Direction::ToDevice => {
                     let is_whole = bytes >= trace.buffers[buffer];
                     let access = if is_whole { Access::Overwrite } else { Access::Update };
-                    (&mut transfers.to_device, [size, 0.0, 1.0], access)
+                    (&mut transfers.to_device, Copies::to_device(bytes), access)
                 }
             };
-            *copies = Copies { count: copies.count + 1, bytes: copies.bytes.saturating_add(bytes) };
+            *copies =
+                CopyTotals { count: copies.count + 1, bytes: copies.bytes.saturating_add(bytes) };
             let seconds = machine.devices.each_ref().map(|device| device.transfer(amounts));
-            transfers.seconds.add(seconds);
+            transfers.seconds += seconds;
             Task { seconds, accesses: vec![(buffer, access)] }
         }
-        Command::Copy { from, to } => {
-            Task { seconds: [0.0; 2], accesses: vec![(from, Access::Read), (to, Access::Update)] }
-        }
+        Command::Copy { from, to } => Task {
+            seconds: PerDevice::both(0.0),
+            accesses: vec![(from, Access::Read), (to, Access::Update)],
+        },
     };
     let tasks = Vec::from_iter(trace.commands.iter().map(task));
-    let mut seconds = Pair::default();
-    tasks.iter().for_each(|task| seconds.add(task.seconds));
-    let device = DEVICES[usize::from(seconds.gpu < seconds.cpu)];
+    let mut seconds = PerDevice::default();
+    tasks.iter().for_each(|task| seconds += task.seconds);
+    let device = seconds.faster();
 
     let mut warnings = warnings(trace);
     let planned = plan(&machine.devices, &tasks, &buffers);
@@ -75,7 +77,7 @@ pub fn advise(machine: &Machine, run: &Run) -> Advice {
         };
         let placed = || trace.commands.iter().zip(&plan.devices).filter(|it| is_timed(it.0));
         // A plan that only drops needless transfers is no split.
-        if !DEVICES.iter().all(|device| placed().any(|it| it.1 == device)) {
+        if !Device::BOTH.into_iter().all(|device| placed().any(|it| *it.1 == device)) {
             plan.devices.fill(device);
             plan.move_seconds = 0.0;
         }
@@ -88,7 +90,7 @@ pub fn advise(machine: &Machine, run: &Run) -> Advice {
     Advice {
         format: ADVICE_FORMAT,
         machine: machine.identity(),
-        device_names: machine.devices.each_ref().map(|device| device.name.clone()).into(),
+        device_names: machine.devices.each_ref().map(|device| device.name.clone()),
         measured_on: run.device.to_owned(),
         device,
         seconds,
@@ -118,15 +120,15 @@ fn time<'p>(run: &Run<'p>, traced: &TracedLaunch, buffers: &[Buffer]) -> Result<
     // The recorder need not see a pointer that is set by an extension.
     let last_buffer = kernel.formula().buffers.iter().map(|it| it.position as usize + 1).max();
     arguments.resize(arguments.len().max(last_buffer.unwrap_or(0)), -1);
-    let launch = Launch {
+    let call = Call {
         global: traced.range.global,
         local: traced.range.local.unwrap_or_default(),
         arguments: &arguments,
         trips: run.trips,
-        ..Launch::default()
+        ..Call::default()
     };
-    let (task, answer) = kernel.task(&launch, buffers).map_err(|error| error.message)?;
-    Ok(Timed { kernel, task, answer })
+    let (task, prediction) = kernel.task(&call, buffers).map_err(|error| error.message)?;
+    Ok(Timed { kernel, task, prediction })
 }
 
 /// Where the formula does not tell what becomes of a buffer, it is taken to be read and written.
@@ -138,7 +140,8 @@ fn launch_task(traced: &TracedLaunch, timed: Option<&Timed>, count: u64) -> Task
     let unknown = direct.chain(traced.indirect.iter().copied()).map(|at| (at, Access::Update));
     let known = timed.iter().flat_map(|timed| timed.task.accesses.iter().copied());
     Task {
-        seconds: timed.map_or([0.0; 2], |timed| timed.task.seconds.map(|it| it * count as f64)),
+        seconds: timed
+            .map_or(PerDevice::both(0.0), |timed| timed.task.seconds.map(|it| it * count as f64)),
         accesses: known.chain(unknown).collect(),
     }
 }
@@ -150,15 +153,18 @@ fn split(
     move_seconds: f64,
     timed: &[Result<Timed, String>],
 ) -> Split {
-    let mut split =
-        Split { seconds: move_seconds, transfer_seconds: move_seconds, launches: Pair::default() };
+    let mut split = Split {
+        seconds: move_seconds,
+        transfer_seconds: move_seconds,
+        launches: PerDevice::default(),
+    };
     for ((command, task), &device) in trace.commands.iter().zip(tasks).zip(devices) {
-        split.seconds += task.seconds[device as usize];
+        split.seconds += task.seconds[device];
         match *command {
             Command::Launch { launch, count } if timed[launch].is_ok() => {
-                split.launches.add(tally::on(device, count));
+                split.launches[device] += count;
             }
-            _ => split.transfer_seconds += task.seconds[device as usize],
+            _ => split.transfer_seconds += task.seconds[device],
         }
     }
     split

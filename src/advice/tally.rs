@@ -1,23 +1,18 @@
 //! Adds up launches by their kernel's name.
 
-use crate::advice::{KernelAdvice, Pair, Skipped, Timed};
+use crate::advice::{KernelAdvice, Skipped, Timed};
 use devmap_machine::Bound;
 use devmap_measure::recording::trace::{Command, Trace};
-use devmap_runtime::{DEVICES, Device};
+use devmap_runtime::{Device, PerDevice};
 use std::collections::HashMap;
 
 #[derive(Default)]
 pub(crate) struct Tally<'a> {
-    /// With each device's seconds for each of `Bound::ALL`.
-    kernels: Vec<(KernelAdvice, [[f64; Bound::ALL.len()]; 2])>,
+    /// Each comes with each device's seconds for each of `Bound::ALL`.
+    kernels: Vec<(KernelAdvice, PerDevice<[f64; Bound::ALL.len()]>)>,
     skipped: Vec<Skipped>,
     /// Indices into the first list for a name alone, and into the second with a reason.
     indices: HashMap<(&'a str, Option<&'a str>), usize>,
-}
-
-/// `count` for this device, and 0 for the other.
-pub(crate) fn on(device: Device, count: u64) -> [u64; 2] {
-    DEVICES.map(|other| if other == device { count } else { 0 })
 }
 
 impl<'a> Tally<'a> {
@@ -55,8 +50,8 @@ impl<'a> Tally<'a> {
             let new = KernelAdvice {
                 name: name.to_owned(),
                 launches: 0,
-                seconds: Pair::default(),
-                bound: [Bound::Launch; 2].into(),
+                seconds: PerDevice::default(),
+                bound: PerDevice::both(Bound::Launch),
                 exact: true,
                 assumptions: assumptions.iter().map(ToString::to_string).collect(),
                 measured_seconds: 0.0,
@@ -65,16 +60,19 @@ impl<'a> Tally<'a> {
             self.kernels.push((new, Default::default()));
         }
         let (kernel, parts) = &mut self.kernels[index];
-        let both = [timed.answer.seconds.cpu, timed.answer.seconds.gpu];
+        let both = timed.prediction.seconds;
         kernel.launches += count;
-        kernel.seconds.add(both.map(|seconds| seconds.total * count as f64));
-        kernel.exact &= timed.answer.is_exact;
+        kernel.seconds += both.map(|seconds| seconds.total * count as f64);
+        kernel.exact &= timed.prediction.is_exact();
         kernel.measured_seconds += measured;
         if let Some(device) = device {
-            kernel.split.get_or_insert_default().add(on(device, count));
+            kernel.split.get_or_insert_default()[device] += count;
         }
-        for (sums, seconds) in parts.iter_mut().zip(both) {
-            sums.iter_mut().zip(seconds.parts).for_each(|(sum, part)| *sum += part * count as f64);
+        for (device, seconds) in both.iter() {
+            parts[device]
+                .iter_mut()
+                .zip(seconds.parts)
+                .for_each(|(sum, part)| *sum += part * count as f64);
         }
     }
 
@@ -89,8 +87,8 @@ impl<'a> Tally<'a> {
     }
 
     pub(crate) fn finish(self) -> (Vec<KernelAdvice>, Vec<Skipped>) {
-        let bounded = |(kernel, parts): (KernelAdvice, [_; 2])| KernelAdvice {
-            bound: parts.map(Bound::greatest).into(),
+        let bounded = |(kernel, parts): (KernelAdvice, PerDevice<_>)| KernelAdvice {
+            bound: parts.map(Bound::greatest),
             ..kernel
         };
         (self.kernels.into_iter().map(bounded).collect(), self.skipped)

@@ -1,11 +1,11 @@
 //! `devmap annotate`
 
+use crate::decide;
 use crate::guard::{self, Guard};
-use crate::options::{ClangFlags, PluginFlags};
-use crate::verdicts;
+use crate::options::{Annotating, ClangFlags, OptionFlags};
 use devmap::{Frontend, input};
 use devmap_files::{refuse_overwrite, write_atomic, write_durable};
-use devmap_judge::{Decider, annotate_verdicts};
+use devmap_judge::{Judge, annotate};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -24,32 +24,27 @@ pub struct Arguments {
     /// Textual IR if it ends in .ll or is `-` for standard output; otherwise bitcode
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// Put the launch rules and work formulas in a section that reaches the object file
-    #[arg(long)]
-    embed: bool,
     #[command(flatten)]
-    options: PluginFlags,
+    options: OptionFlags<Annotating>,
     #[command(flatten)]
     clang: ClangFlags,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { file, output, embed, options, clang } = arguments;
-    let decider = Decider::load(options.settings())?;
-    let (mut frontend, report) =
-        (verdicts::frontend(&decider, clang), &decider.settings.options.report);
+    let Arguments { file, output, options, clang } = arguments;
+    let judge = Judge::load(options.options())?;
+    let (mut frontend, report) = (decide::frontend(&judge, clang), &judge.options.report);
     let outputs = guard::file(&output).into_iter().chain(report);
     // IR may be annotated in place.
     refuse_overwrite(
         outputs.clone().filter(|&to| Frontend::is_source(&file) || Some(to) == report.as_ref()),
         [input::file(&file)],
     )?;
-    let guard = Guard::new(outputs, decider.input_files(), &mut frontend)?;
+    let guard = Guard::new(outputs, judge.input_files(), &mut frontend)?;
     frontend.with_module(&file, |loaded| {
         guard.check_includes()?;
-        let judged = verdicts::decide_one(&decider, loaded.module(), &file)?;
-        let formulas = embed.then(|| judged.formulas(loaded.module()));
-        annotate_verdicts(loaded.module(), &judged, formulas.as_deref());
+        let judged = decide::decide_one(&judge, loaded.module(), &file)?;
+        annotate(&judged, judge.options.embed);
         if output.as_os_str() == "-" {
             return Ok(std::io::stdout().write_all(&loaded.to_text())?);
         }

@@ -1,12 +1,12 @@
 //! `devmap flags`
 
-use crate::options::PluginFlags;
+use crate::options::{Annotating, OptionFlags};
 use crate::output::print;
 use anyhow::Context;
 use devmap::doctor::find_plugin;
 use devmap_files::read_bytes;
 use devmap_ir::LLVM_MAJOR;
-use devmap_judge::Decider;
+use devmap_judge::Judge;
 use devmap_model::digest;
 
 const EXAMPLES: &str = "\
@@ -25,31 +25,26 @@ pub struct Arguments {
     /// clang's major version
     #[arg(long, value_name = "N", default_value_t = LLVM_MAJOR, value_parser = clap::value_parser!(u32).range(19..=22))]
     llvm: u32,
-    /// Put the launch rules and work formulas in a section that reaches the object file
-    #[arg(long)]
-    embed: bool,
     #[command(flatten)]
-    options: PluginFlags,
+    options: OptionFlags<Annotating>,
 }
 
-pub fn run(Arguments { llvm, embed, options }: Arguments) -> anyhow::Result<()> {
+pub fn run(Arguments { llvm, options }: Arguments) -> anyhow::Result<()> {
     let plugin = find_plugin(llvm).with_context(|| {
         format!("libdevmap-{llvm}.so is not installed; `scripts/install --llvm {llvm}` builds it, and DEVMAP_LIB_DIR names its folder")
     })?;
     // A fault in the set-up shows here, once, and not in every compile.
-    let mut settings = options.settings();
-    settings.options.embed = embed;
-    let decider = Decider::load(settings)?;
+    let judge = Judge::load(options.options())?;
     let contents =
-        [plugin.clone()].into_iter().chain(decider.input_files()).map(|file| read_bytes(&file));
+        [plugin.clone()].into_iter().chain(judge.input_files()).map(|file| read_bytes(&file));
     let stamp = digest(contents.collect::<Result<Vec<_>, _>>()?.iter().map(Vec::as_slice));
 
     // clang 19 knows a plugin's options only if -fplugin loads it too.
     let mut flags =
         ["-fplugin", "-fpass-plugin"].map(|flag| format!("{flag}={}", plugin.display())).to_vec();
     // Or `arg` could name an argument only by its position.
-    flags.extend(decider.machine().map(|_| "-fno-discard-value-names".to_owned()));
-    for (name, value) in decider.settings.list().into_iter().chain([("stamp", stamp)]) {
+    flags.extend(judge.machine().map(|_| "-fno-discard-value-names".to_owned()));
+    for (name, value) in judge.options.list().into_iter().chain([("stamp", stamp)]) {
         // Behind -Xclang, a HIP build does not pass the option on to its linker.
         flags.extend(
             ["-Xclang", "-mllvm", "-Xclang", &format!("-devmap-{name}={value}")].map(String::from),
@@ -59,7 +54,7 @@ pub fn run(Arguments { llvm, embed, options }: Arguments) -> anyhow::Result<()> 
     Ok(print(quoted.join(" ") + "\n")?)
 }
 
-/// Only where needed, as `$(devmap flags)` would keep the quotes.
+/// Quotes only where needed, as `$(devmap flags)` would keep the quotes.
 fn quote(flag: &str) -> Result<String, shlex::QuoteError> {
     let is_plain = flag.chars().all(|c| c.is_alphanumeric() || "-_=/.+,:@%".contains(c));
     Ok(if is_plain { flag.to_owned() } else { shlex::try_quote(flag)?.into_owned() })

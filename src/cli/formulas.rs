@@ -5,8 +5,8 @@ use crate::options::ClangFlags;
 use crate::output::{log, print};
 use devmap::Frontend;
 use devmap_files::{printable, write_atomic};
-use devmap_judge::{REPORT_FORMAT, formulas};
-use devmap_model::report::to_json_with_formulas;
+use devmap_judge::formulas;
+use devmap_model::report::{REPORT_FORMAT, to_json_with_formulas};
 use rayon::prelude::*;
 use std::path::PathBuf;
 

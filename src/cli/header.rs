@@ -1,13 +1,13 @@
 //! `devmap header`
 
 use crate::guard::{self, Guard};
-use crate::options::{ClangFlags, ModelFlags};
+use crate::options::{ClangFlags, OptionFlags, Selection, default_note};
 use crate::output::{log, print, warn_all};
 use clap::{ArgMatches, error::ErrorKind};
 use devmap::Frontend;
 use devmap::header::{self, Gatherer, Header, Input};
-use devmap_files::{parse_count, write_atomic};
-use devmap_judge::{Judge, ModelChoice, Options};
+use devmap_files::write_atomic;
+use devmap_judge::{Judge, ModelChoice};
 use devmap_machine::Machine;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -36,19 +36,19 @@ pub struct Arguments {
     /// The header, or `-` for standard output
     #[arg(short, long, value_name = "OUT.h")]
     output: PathBuf,
-    /// Add times on a folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`
-    #[arg(long, value_name = "MACHINE")]
-    machine: Option<String>,
-    /// The trips to assume for loops that depend on data
-    #[arg(long, value_name = "N", value_parser = parse_count, requires = "machine")]
-    trips: Option<u64>,
     /// The lookup's name, where two headers meet in one file
     #[arg(long, value_name = "NAME", default_value = "devmap_use_gpu", value_parser = identifier)]
     lookup: String,
     #[command(flatten)]
-    model: ModelFlags,
+    options: OptionFlags<Self>,
     #[command(flatten)]
     clang: ClangFlags,
+}
+
+impl Selection for Arguments {
+    fn has(name: &str) -> bool {
+        ["platform", "recipe", "model", "machine", "trips"].contains(&name)
+    }
 }
 
 /// The arguments whose order matters.
@@ -125,40 +125,40 @@ fn prefix(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { inputs: Inputs(inputs), output, machine, trips, lookup, model, clang } =
-        arguments;
-    let mut note = model.default_note();
-    let (mut options, mut frontend) = (Options::from(model), Frontend::from(clang));
-    if options != Options::default() && inputs.iter().any(Input::is_report) {
+    let Arguments { inputs: Inputs(inputs), output, lookup, options, clang } = arguments;
+    let (mut options, mut frontend) = (options.options(), Frontend::from(clang));
+    let machine = options.machine.take();
+    let mut note = default_note(&options);
+    if options.model.is_some() && inputs.iter().any(Input::is_report) {
         log("note: a report keeps the rules of the model that made it");
     }
     if let Some(name) = &machine {
         frontend = frontend.with_source_names();
         // A calibration's folder has a classifier for the same hardware.
         if note.is_some() && Path::new(name).join("model.json").is_file() {
-            (options.model, note) = (ModelChoice::Folder(name.into()), None);
+            (options.model, note) = (Some(ModelChoice::Folder(name.into())), None);
         }
         note = note.and(Some(
             "note: call devmap_time_KERNEL; devmap_use_gpu is by the default model, of a GTX 970",
         ));
     }
-    let machine = machine.as_deref().map(Machine::named).transpose()?;
-    let mut files = options.input_files();
+    let machine = machine.as_deref().map(Machine::named).transpose()?.map(std::sync::Arc::new);
+    let judge = &Judge::load(options)?;
+    let mut files = judge.input_files();
     files.extend(machine.iter().flat_map(|machine| machine.files.clone()));
     for input in &inputs {
         files.extend(input.files()?);
     }
     let guard = Guard::new(guard::file(&output), files, &mut frontend)?;
-    let (judge, machine) = (&Judge::load(options)?, machine.as_ref());
-    let (entries, warnings) =
-        Gatherer { judge, frontend: &frontend, machine, trips }.gather(&inputs)?;
+    let machine = machine.as_ref();
+    let (entries, warnings) = Gatherer { judge, frontend: &frontend, machine }.gather(&inputs)?;
     warn_all(&warnings);
     guard.check_includes()?;
     if entries.is_empty() {
         log("warning: there is no kernel in the input");
     }
-    let Header { text, warnings, .. } =
-        Header::new(&entries, &lookup, machine.map(Machine::identity).as_deref())?;
+    let Header { text, warnings } =
+        Header::new(&entries, &lookup, machine.map(|it| it.identity()).as_deref())?;
     warn_all(&warnings);
     note.filter(|_| !inputs.iter().all(Input::is_report)).inspect(|note| log(note));
     if output.as_os_str() == "-" {

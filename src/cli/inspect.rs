@@ -4,7 +4,7 @@ use crate::output::{self, print, print_json};
 use anyhow::ensure;
 use devmap::rules;
 use devmap_files::printable;
-use devmap_judge::{KernelRule, REPORT_FORMAT, Rules};
+use devmap_model::report::{KernelRule, REPORT_FORMAT, Rules};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\

@@ -3,6 +3,7 @@
 mod advise;
 mod annotate;
 mod calibrate;
+mod decide;
 mod devices;
 mod doctor;
 mod eval;
@@ -21,7 +22,6 @@ mod output;
 mod predict;
 mod record;
 mod train;
-mod verdicts;
 mod work;
 
 use clap::Parser;

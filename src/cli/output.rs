@@ -14,7 +14,7 @@ pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     print(to_json(value))
 }
 
-/// One line, with control characters spelled out. Only a compiler's log, after a colon and a line
+/// Prints one line, with control characters spelled out. Only a compiler's log, after a colon and a line
 /// break, keeps its lines. A closed standard error must not end the work.
 pub fn log(message: impl Display) {
     let message = message.to_string();
@@ -31,7 +31,7 @@ pub fn warn_all(warnings: &[String]) {
     warnings.iter().for_each(|warning| log(format!("warning: {warning}")));
 }
 
-/// Drawn only on a terminal.
+/// The bar is drawn only on a terminal.
 pub fn progress_bar(steps: usize, what: &str) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg:18} {bar:40} {pos}/{len}, {eta} left");
     ProgressBar::new(steps as u64)
@@ -64,7 +64,7 @@ pub fn rule(indent: &str, rule: &Rule) -> String {
     columns(indent, &rule.bands().iter().enumerate().map(line).collect::<Vec<_>>())
 }
 
-/// `CPU, then GPU from 4 MiB`
+/// Gives text such as `CPU, then GPU from 4 MiB`
 fn switches(band: &Band) -> String {
     let switch =
         |&from: &u64| format!(", then {} from {}", band.device_at(from).name(), show_size(from));

@@ -1,11 +1,11 @@
 //! `devmap predict`
 
+use crate::decide;
 use crate::guard::Guard;
-use crate::options::{ClangFlags, PluginFlags};
-use crate::output::{log, print};
-use crate::verdicts;
+use crate::options::{ClangFlags, Deciding, OptionFlags, default_note};
+use crate::output::{log, print, warn_all};
 use devmap_files::printable;
-use devmap_judge::{Decider, Report, Verdict};
+use devmap_judge::{Judge, Report};
 use devmap_model::report::to_json_with_formulas;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -28,34 +28,32 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: PluginFlags,
+    options: OptionFlags<Deciding>,
     #[command(flatten)]
     clang: ClangFlags,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let note = arguments.options.default_note();
-    let decider = Decider::load(arguments.options.settings())?;
-    let (options, mut frontend) =
-        (&decider.settings.options, verdicts::frontend(&decider, arguments.clang));
+    let judge = Judge::load(arguments.options.options())?;
+    let note = default_note(&judge.options);
+    let (options, mut frontend) = (&judge.options, decide::frontend(&judge, arguments.clang));
     let report_to = options.report.as_deref();
-    let inputs = arguments.files.iter().cloned().chain(decider.input_files());
+    let inputs = arguments.files.iter().cloned().chain(judge.input_files());
     let guard = Guard::new(report_to, inputs, &mut frontend)?;
     let judge_file = |file: &PathBuf| {
         frontend.with_module(file, |loaded| {
-            let decided = decider.decide(loaded.module(), &file.to_string_lossy());
-            let judged = verdicts::require_values(&decider, decided, file)?;
+            let judged = judge.judge(loaded.module(), &file.to_string_lossy());
+            decide::require_values(&judge, &judged, file)?;
             let is_reported = arguments.json || report_to.is_some();
-            let formulas = if is_reported { judged.formulas(loaded.module()) } else { Vec::new() };
+            let formulas = if is_reported { judged.formulas().to_vec() } else { Vec::new() };
             let report = judged.report;
             if let Some(folder) = report_to.filter(|to| Report::is_folder(to)) {
-                report.write_with_formulas(&formulas, folder, file, &loaded.module().triple())?;
+                report.write(&formulas, folder, file, &loaded.module().triple())?;
             }
-            anyhow::Ok((report, formulas, verdicts::kernel_names(loaded.module())))
+            anyhow::Ok((report, formulas, decide::kernel_names(loaded.module())))
         })?
     };
-    let (mut all, mut all_formulas, mut all_names) =
-        (decider.empty_report(), Vec::new(), Vec::new());
+    let (mut all, mut all_formulas, mut all_names) = (judge.empty_report(), Vec::new(), Vec::new());
     let reports: Vec<_> = arguments.files.par_iter().map(judge_file).collect();
     for (report, file) in reports.into_iter().zip(&arguments.files) {
         let (report, formulas, names) = report?;
@@ -69,14 +67,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         all.warnings.extend(report.warnings);
     }
     guard.check_includes()?;
-    if let Some(name) = &decider.settings.kernel {
+    if let Some(name) = &judge.options.kernel {
         anyhow::ensure!(all_names.contains(name), "there is no kernel '{}'", printable(name));
     }
     if options.launches.is_some() {
         keep_rows_in_order(&mut all);
-        decider.warn_of_unused_rows(&mut all, None);
+        judge.warn_of_unused_rows(&mut all);
     }
-    verdicts::warn(&decider, &mut all, &all_names);
+    judge.warn_of_unused_options(&mut all, &all_names);
+    warn_all(&all.warnings);
     note.filter(|_| !all.kernels.is_empty()).inspect(|note| log(note));
     let json = || to_json_with_formulas(&all, &all_formulas);
     if let Some(file) = report_to.filter(|to| !Report::is_folder(to)) {
@@ -85,16 +84,16 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     if arguments.json {
         return Ok(print(json())?);
     }
-    let lines = all.kernels.iter().map(|verdict| {
-        format!("{}: {}\n", printable(&verdict.decision.file), verdict.line(options.min_confidence))
+    let lines = all.kernels.iter().map(|decision| {
+        format!("{}: {}\n", printable(&decision.file), decision.sentence(options.min_confidence))
     });
     Ok(print(lines.collect::<String>())?)
 }
 
-fn keep_rows_in_order(report: &mut Report<Verdict>) {
-    let unasked = report.kernels.extract_if(.., |verdict| verdict.decision.row.is_none()).count();
+fn keep_rows_in_order(report: &mut Report) {
+    let unasked = report.kernels.extract_if(.., |decision| decision.row.is_none()).count();
     if unasked > 0 {
         log(format!("note: kernels left out for want of a launch row: {unasked}"));
     }
-    report.kernels.sort_by_key(|verdict| verdict.decision.row);
+    report.kernels.sort_by_key(|decision| decision.row);
 }

@@ -206,7 +206,7 @@ pub fn write(
         timed.dataset.rows.len()
     ));
     if let Some(TrainedMachine { machine, .. }) = machine {
-        let [cpu, gpu] = machine.devices.each_ref().map(|device| device.error);
+        let [cpu, gpu] = machine.devices.each_ref().map(|device| device.error).into();
         log(format!(
             "wrote the machine {} there too, from {} rows",
             machine.identity(),

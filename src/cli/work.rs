@@ -1,11 +1,11 @@
 //! `devmap work`
 
-use crate::options::{ClangFlags, LaunchFlags};
+use crate::options::{ClangFlags, OptionFlags, Selection};
 use crate::output::{log, print, print_json};
 use anyhow::{bail, ensure};
 use devmap::Frontend;
 use devmap_files::printable;
-use devmap_judge::count_work;
+use devmap_judge::{Options, count_work};
 use devmap_work::KernelWork;
 use serde_json::json;
 use std::path::PathBuf;
@@ -22,20 +22,23 @@ Examples:
 pub struct Arguments {
     /// A .cl, .ll, .bc or .spv file, or `-`. IR needs -g for source lines and the arguments' names
     file: PathBuf,
-    /// Only this kernel
-    #[arg(long, value_name = "NAME")]
-    kernel: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    launch: LaunchFlags,
+    options: OptionFlags<Self>,
     #[command(flatten)]
     clang: ClangFlags,
 }
 
-pub fn run(Arguments { file, kernel, json, launch, clang }: Arguments) -> anyhow::Result<()> {
-    let (launch, shown) = (launch.values(), file.display());
+impl Selection for Arguments {
+    fn has(name: &str) -> bool {
+        ["kernel", "global", "local", "arg", "trips"].contains(&name)
+    }
+}
+
+pub fn run(Arguments { file, json, options, clang }: Arguments) -> anyhow::Result<()> {
+    let (Options { kernel, launch, .. }, shown) = (options.options(), file.display());
     let frontend = Frontend::from(clang).with_source_names();
     let all = frontend
         .with_module(&file, |loaded| count_work(loaded.module(), kernel.as_deref(), &launch))?;
@@ -57,8 +60,8 @@ pub fn run(Arguments { file, kernel, json, launch, clang }: Arguments) -> anyhow
     if kernels.is_empty() && skipped.is_empty() {
         log(format!("note: {shown} has no kernel"));
     }
-    for name in launch.unknown_arguments(kernels.iter().map(|kernel| &kernel.formula)) {
-        log(format!("warning: no kernel has a scalar argument '{}'", printable(name)));
+    for key in launch.unknown_arguments(kernels.iter().map(|kernel| &kernel.formula)) {
+        log(format!("warning: no kernel has a scalar argument '{}'", printable(&key.to_string())));
     }
     if json {
         #[derive(serde::Serialize)]

@@ -1,44 +1,42 @@
 //! From the files that a user names to a header's entries.
 
-use super::bands::bands;
 use super::{Entry, TimeFunction};
 use crate::{Frontend, rules};
 use devmap_files::{Result, printable, read_bytes};
 use devmap_ir::Module;
-use devmap_judge::{Judge, KernelRule, formulas};
-use devmap_machine::Machine;
-use devmap_model::report::KernelFormula;
+use devmap_judge::Judge;
+use devmap_machine::{Machine, Predictor};
+use devmap_model::report::{KernelFormula, KernelRule};
 use devmap_trainer::DataTable;
-use devmap_work::Formula;
 use rayon::prelude::*;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const RECORDING_TABLE: &str = "dataset.csv";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Input {
-    /// Kernels, a report, a folder of reports, or a recording's folder.
+    /// This is a file of kernels, a report, a folder of reports, or a recording's folder.
     pub path: PathBuf,
     pub prefix: String,
-    /// For clang, after the front end's own.
+    /// These go to clang, after the front end's own.
     pub flags: Vec<OsString>,
 }
 
 pub struct Gatherer<'a> {
     pub judge: &'a Judge,
     pub frontend: &'a Frontend,
-    pub machine: Option<&'a Machine>,
-    pub trips: Option<u64>,
+    pub machine: Option<&'a Arc<Machine>>,
 }
 
-/// Entries, and warnings.
+/// The entries and the warnings.
 type Gathered = (Vec<Entry>, Vec<String>);
 
 /// A kernel's function, or the reason that it has none.
 type Outcome = std::result::Result<TimeFunction, String>;
 
-/// With the kernel's name.
+/// A kernel's name and its outcome.
 type Timed = (String, Outcome);
 
 impl Input {
@@ -46,7 +44,7 @@ impl Input {
         self.path.join("recording.json").is_file()
     }
 
-    /// Whether its rules were made before, by a model of its own.
+    /// True if its rules were made before, by a model of its own.
     pub fn is_report(&self) -> bool {
         !self.is_recording() && rules::is_report(&self.path)
     }
@@ -125,30 +123,22 @@ impl Gatherer<'_> {
         let rules = rules::read(file)?;
         let Some(machine) = self.machine else { return Ok(entries(file, rules, Vec::new())) };
         let formulas = KernelFormula::find(file, &read_bytes(file)?)?;
-        Ok(entries(file, rules, self.times(formulas, machine)))
+        Ok(entries(file, rules, self.times(&formulas, machine)))
     }
 
     fn module(&self, module: Module, file: &Path) -> Gathered {
-        let report = self.judge.judge(module, &file.to_string_lossy()).report;
-        let times = self.machine.map(|it| self.times(formulas(module, module.kernels()), it));
-        let (entries, warnings) = entries(file, report.rules().kernels, times.unwrap_or_default());
-        (entries, [report.warnings, warnings].concat())
+        let judged = self.judge.judge(module, &file.to_string_lossy());
+        let times = self.machine.map(|it| self.times(judged.formulas(), it)).unwrap_or_default();
+        let (entries, warnings) = entries(file, judged.report.rules().kernels, times);
+        (entries, [judged.report.warnings, warnings].concat())
     }
 
-    fn times(&self, formulas: Vec<KernelFormula>, machine: &Machine) -> Vec<Timed> {
-        let time = |kernel: KernelFormula| {
-            let formula = kernel.formula().map_err(str::to_owned);
-            (kernel.name.clone(), formula.and_then(|formula| self.time(formula, machine)))
+    fn times(&self, formulas: &[KernelFormula], machine: &Arc<Machine>) -> Vec<Timed> {
+        let time = |kernel: &KernelFormula| {
+            let predictor = Predictor::new(machine.clone(), kernel.formula()?.clone());
+            TimeFunction::new(&predictor, &self.judge.options.launch).map_err(|it| it.to_string())
         };
-        formulas.into_iter().map(time).collect()
-    }
-
-    fn time(&self, formula: &Formula, machine: &Machine) -> Outcome {
-        let bands = match &machine.correction {
-            Some(correction) => bands(|size| correction.factors(formula, size))?,
-            None => vec![(0, [1.0; 2])],
-        };
-        Ok(TimeFunction::new(formula, machine, &bands, self.trips))
+        formulas.iter().map(|kernel| (kernel.name.clone(), time(kernel))).collect()
     }
 }
 

@@ -3,10 +3,8 @@
 mod bands;
 mod code;
 mod gather;
-mod interval;
 mod names;
 mod rules;
-mod steps;
 mod times;
 
 pub use gather::{Gatherer, Input};
@@ -14,7 +12,6 @@ pub use names::is_identifier;
 pub use times::TimeFunction;
 
 use devmap_files::{Error, Result, printable};
-use devmap_judge::KernelRule;
 use devmap_model::{Rule, digest};
 use names::{c_string, comment, is_in_name};
 use rules::PARAMETERS;
@@ -33,7 +30,7 @@ const PREAMBLE: &str = "\
  * know. */
 ";
 
-/// Guarded, as two headers may meet in one file.
+/// This is guarded, as two headers may meet in one file.
 const SAME_NAME: &str = "\
 #ifndef DEVMAP_SAME_NAME
 #define DEVMAP_SAME_NAME
@@ -50,19 +47,17 @@ const TIME_SUPPORT: &str = include_str!("support.h");
 
 /// One kernel of a header.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Entry {
     pub file: PathBuf,
     /// What the names of its functions and its lookup start with.
     pub prefix: String,
-    /// Its symbol.
+    /// The kernel's symbol.
     pub name: String,
     pub rule: Option<Rule>,
     pub time: Option<TimeFunction>,
 }
 
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Header {
     pub text: String,
     pub warnings: Vec<String>,
@@ -80,15 +75,6 @@ impl Entry {
     fn is_like(&self, other: &Self) -> bool {
         (&self.name, &self.rule, &self.time) == (&other.name, &other.rule, &other.time)
     }
-}
-
-/// Each rule comes with the file that it is from.
-pub fn write(rules: &[(PathBuf, KernelRule)], lookup: &str) -> Result<String> {
-    let entry = |(file, KernelRule { name, rule }): &(PathBuf, KernelRule)| Entry {
-        rule: Some(rule.clone()),
-        ..Entry::new(file.clone(), name.clone())
-    };
-    Header::new(&rules.iter().map(entry).collect::<Vec<_>>(), lookup, None).map(|it| it.text)
 }
 
 impl Header {
@@ -263,14 +249,16 @@ mod tests {
     use super::*;
     use devmap_model::{Band, Device};
 
-    fn kernel(file: &str, name: &str, device: Device) -> (PathBuf, KernelRule) {
+    fn kernel(file: &str, name: &str, device: Device) -> Entry {
         let rule = vec![Band { wgsize_from: 0, device, switches: Vec::new() }].try_into().unwrap();
-        (file.into(), KernelRule { name: name.into(), rule })
+        Entry { rule: Some(rule), ..Entry::new(file.into(), name.into()) }
     }
 
     #[test]
     fn only_equal_kernels_share_a_function() {
         let first = kernel("a.cl", "k.1", Device::Gpu);
+        let write =
+            |entries: &[Entry], lookup| Header::new(entries, lookup, None).map(|it| it.text);
         let with = |second, lookup| write(&[first.clone(), second], lookup);
         let alone = write(std::slice::from_ref(&first), "pick");
         assert_eq!(with(kernel("b.cl", "k.1", Device::Gpu), "pick"), Ok(alone.unwrap()));

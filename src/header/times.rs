@@ -1,15 +1,14 @@
 //! `devmap_time_KERNEL`: a work formula and a machine's formula, as one C function.
 
-use super::bands::Band;
-use super::code::{Code, Expr, literal};
-use super::interval::Interval;
+use super::bands::{Band, bands};
+use super::code::{Code, Expr, Interval, literal, write};
 use super::names::{comment, is_in_name, words};
-use super::steps;
-use devmap_machine::{Demand, Machine, Number, margin};
-use devmap_work::program::{Parameter, Slot};
-use devmap_work::{BufferBytes, Counts, DEFAULT_TRIPS, Formula, MAX_SIZE};
+use devmap_machine::{Copies, PredictionError, Predictor, margin};
+use devmap_model::PerDevice;
+use devmap_work::program::{Evaluator, Function, Parameter};
+use devmap_work::{Demand, Formula, Launch, MAX_SIZE, Number};
 
-/// A function but for its name.
+/// A C function that has no name yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TimeFunction {
     /// The names of the parameters after the launch.
@@ -18,40 +17,50 @@ pub struct TimeFunction {
 }
 
 impl TimeFunction {
-    /// `bands` start at size 0. `trips` is the option of that name.
-    pub fn new(formula: &Formula, machine: &Machine, bands: &[Band], trips: Option<u64>) -> Self {
-        let (code, arguments) = (Code::default(), argument_names(formula));
+    /// Of `launch`, only `trips` is built in. The function's caller gives the rest.
+    pub fn new(predictor: &Predictor, launch: &Launch) -> Result<Self, PredictionError> {
+        let (formula, machine) = (predictor.formula(), predictor.machine());
+        let bands = bands(|size| predictor.correction(size))?;
+        let (code, arguments) = (&Code::default(), argument_names(formula));
+        let input = |text: &str| Expr::input(code, text);
         code.section("The work", "");
-        let demand = demand(&code, formula, &arguments, trips);
-        let copies = demand.copies();
-        let moved = code.input("(launch->resident ? 0 : 1)").named("is_moved");
-        let [cpu, gpu] = [0, 1].map(|at| {
-            let (device, side) = (&machine.devices[at], ["cpu", "gpu"][at]);
-            let heading = format!("The {}: {}", side.to_uppercase(), comment(&device.name));
-            code.section(&heading, ["cpu_", "gpu_"][at]);
-            let factor = match bands {
-                [(_, only)] => Expr::from(only[at]),
-                _ => code.input(format!("band->{side}")),
+        let mut recorder = Recorder { code, arguments: &arguments, launch };
+        let demand = Demand::of(formula, &mut recorder, input("sizes.group_size"));
+        let copies = Copies::of_buffers(&demand);
+        let is_moved = input("(launch->resident ? 0 : 1)").named("is_moved");
+        let times = PerDevice::from_fn(|device| {
+            let processor = &machine.devices[device];
+            let heading = format!("The {}: {}", device.name(), comment(&processor.name));
+            code.section(&heading, PerDevice { cpu: "cpu_", gpu: "gpu_" }[device]);
+            let correction = match &bands[..] {
+                [(_, only)] => Expr::from(only[device]),
+                _ => input(PerDevice { cpu: "band->cpu", gpu: "band->gpu" }[device]),
             };
-            let transfer = moved.if_positive(device.transfer(copies), 0.0.into());
-            device.times(&demand, transfer.named("transfer"), code.input("sizes.launches"), factor)
+            let transfer = is_moved.if_positive(processor.transfer(copies), 0.0.into());
+            processor.times(
+                &demand,
+                transfer.named("transfer"),
+                input("sizes.launches"),
+                correction,
+            )
         });
         code.section("The answer", "");
         let margin = match formula.is_exact() {
-            true => margin([cpu.total, gpu.total], [cpu.error, gpu.error]).named("margin"),
+            true => margin(times.map(|it| it.total), times.map(|it| it.error)).named("margin"),
             false => 0.0.into(),
         };
-        let (statements, [cpu, gpu, margin]) = code.write([cpu.total, gpu.total, margin]);
+        let (statements, [cpu, gpu, margin]) =
+            write(code, [times.cpu.total, times.gpu.total, margin]);
 
         let arguments: Vec<String> = arguments.into_iter().map(|(_, name)| name).collect();
-        let mut body = opening(formula, bands);
+        let mut body = opening(formula, &bands);
         let is_unused = |name: &&String| statements.split(|c| !is_in_name(c)).all(|it| it != *name);
         body.extend(arguments.iter().filter(is_unused).map(|name| format!("  (void){name};\n")));
         body += &format!("{statements}  seconds.cpu = {cpu};\n  seconds.gpu = {gpu};\n");
         if formula.is_exact() {
             body += &format!("  seconds.sure = sizes.is_exact && {margin} > 0;\n");
         }
-        Self { arguments, body: body + "  return seconds;\n" }
+        Ok(Self { arguments, body: body + "  return seconds;\n" })
     }
 
     pub(super) fn definition(&self, name: &str) -> String {
@@ -97,7 +106,7 @@ fn opening(formula: &Formula, bands: &[Band]) -> String {
         text += "  devmap_need_local(&sizes);\n";
     }
     if bands.len() > 1 {
-        let row = |&(from, [cpu, gpu]): &Band| {
+        let row = |&(from, PerDevice { cpu, gpu }): &Band| {
             format!("      {{{from}, {}, {}}},\n", literal(cpu), literal(gpu))
         };
         text += &format!(
@@ -110,51 +119,52 @@ fn opening(formula: &Formula, bands: &[Band]) -> String {
     text
 }
 
-/// What `Formula::evaluate` and `Demand::new` do with numbers.
-fn demand<'c>(
-    code: &'c Code,
-    formula: &Formula,
-    arguments: &[(u32, String)],
-    trips: Option<u64>,
-) -> Demand<Expr<'c>> {
-    let sizes = Interval::whole(1.0, MAX_SIZE as f64);
-    let size = |kind: &str, at: u8| {
-        code.input(format!("(double)sizes.{kind}[{at}]"))
-            .within(sizes)
-            .named(&format!("{kind}_{at}"))
-    };
-    let trips_or = |default: u64| Expr::from(trips.unwrap_or(default).min(MAX_SIZE) as f64);
-    let values = steps::run(&formula.steps, code, |parameter| match parameter {
-        Parameter::Global(at) => size("global", at),
-        Parameter::Local(at) => size("local", at),
-        Parameter::Groups(at) => code
-            .input(format!("devmap_groups(&sizes, {at})"))
-            .within(sizes)
-            .named(&format!("groups_{at}")),
-        Parameter::Trips => trips_or(DEFAULT_TRIPS),
-        Parameter::MaxTrips => trips_or(MAX_SIZE),
-        Parameter::Argument { position, bits, is_unsigned } => {
-            let Some((_, name)) = arguments.iter().find(|it| it.0 == position) else {
-                return 0.0.into();
-            };
-            let value = code
-                .input(format!("(double){name}"))
-                .within(Interval::whole(i64::MIN as f64, i64::MAX as f64));
-            let value = if is_unsigned { steps::unsigned(value, bits) } else { value };
-            value.named(&format!("value{}", &name["arg".len()..]))
+/// Evaluates a formula over the C function's parameters.
+struct Recorder<'a> {
+    code: &'a Code,
+    arguments: &'a [(u32, String)],
+    launch: &'a Launch,
+}
+
+impl<'a> Evaluator for Recorder<'a> {
+    type Number = Expr<'a>;
+
+    fn parameter(&mut self, parameter: Parameter) -> Expr<'a> {
+        let input =
+            |text, least, most| Expr::input(self.code, text).within(Interval::whole(least, most));
+        let size = |text: String, name: String| input(text, 1.0, MAX_SIZE as f64).named(name);
+        match parameter {
+            Parameter::Global(at) => {
+                size(format!("(double)sizes.global[{at}]"), format!("global_{at}"))
+            }
+            Parameter::Local(at) => {
+                size(format!("(double)sizes.local[{at}]"), format!("local_{at}"))
+            }
+            Parameter::Groups(at) => {
+                size(format!("devmap_groups(&sizes, {at})"), format!("groups_{at}"))
+            }
+            Parameter::Trips => self.launch.data_trips().into(),
+            Parameter::MaxTrips => self.launch.max_trips().into(),
+            Parameter::Argument { position, bits, is_unsigned } => {
+                let Some((_, name)) = self.arguments.iter().find(|it| it.0 == position) else {
+                    return 0.0.into();
+                };
+                let mut value = input(format!("(double){name}"), i64::MIN as f64, i64::MAX as f64);
+                if is_unsigned {
+                    value = Expr::apply(Function::Unsigned(bits), [value; 3]);
+                }
+                value.named(format_args!("value{}", &name["arg".len()..]))
+            }
         }
-    });
-    let count = |slot: Slot, name: &str| values[slot.index()].count().named(name);
-    let counts = Counts::from_fn(|which| count(formula.counts[which], which.name()));
-    let bytes = |buffer: &devmap_work::Buffer| BufferBytes {
-        read: count(buffer.read_bytes, &format!("read_of_{}", words(&buffer.name))),
-        written: count(buffer.written_bytes, &format!("written_of_{}", words(&buffer.name))),
-    };
-    let buffers = formula.buffers.iter().map(bytes).collect();
-    let accesses = formula.traffic.iter().map(|traffic| {
-        let buffer = traffic.buffer.map(|at| words(&formula.buffers[at as usize].name));
-        count(traffic.accesses, &format!("accesses_to_{}", buffer.as_deref().unwrap_or("other")))
-    });
-    let demand = Demand::of(formula, counts, buffers, &accesses.collect::<Vec<_>>());
-    Demand { group_size: Some(code.input("sizes.group_size")), ..demand }
+    }
+
+    fn sum(
+        &mut self,
+        from: Expr<'a>,
+        count: Expr<'a>,
+        height: u8,
+        term: &mut dyn FnMut(&mut Self, Expr<'a>) -> Expr<'a>,
+    ) -> Expr<'a> {
+        Expr::looped_sum(self.code, [from, count], height, |index| term(self, index))
+    }
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 use devmap::{Frontend, rules};
 use devmap_judge::ModelChoice;
-use devmap_model::{Device, Launch};
+use devmap_model::{Device, LaunchFeatures};
 use devmap_trainer::Seed;
 use rand::RngExt;
 use std::fs::{self, File};
@@ -62,11 +62,12 @@ fn header_metadata_and_model_agree() {
                 near.chain(anywhere).chain([u64::MAX]).collect::<Vec<_>>()
             });
             for launch in transfers.iter().flat_map(|&transfer| {
-                wgsizes.iter().map(move |&wgsize| Launch { transfer, wgsize })
+                wgsizes.iter().map(move |&wgsize| LaunchFeatures { transfer, wgsize })
             }) {
                 // reduce requires a size, which leaves the driver no choice.
                 let is_required = kernel == "reduce" && launch.wgsize == 0;
-                let meant = if is_required { Launch { wgsize: 128, ..launch } } else { launch };
+                let meant =
+                    if is_required { LaunchFeatures { wgsize: 128, ..launch } } else { launch };
                 let device = Device::choose(surface.at(meant));
                 if random.random_ratio(1, 50) {
                     assert_eq!(assessment.probability(meant), surface.at(meant));

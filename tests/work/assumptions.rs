@@ -1,7 +1,7 @@
 //! Where the launch does not tell, the formula says what it takes instead.
 
 use crate::support::*;
-use devmap_work::{Construct, LaunchError, LaunchValues};
+use devmap_work::{Construct, Launch, LaunchError};
 
 /// The body starts at line 3.
 #[track_caller]
@@ -21,7 +21,7 @@ fn check(body: &str, expected: &[(Construct, u32, &str)], flops: [f64; 2]) {
     let at = |trips| {
         value(
             &formula,
-            &formula.evaluate(&LaunchValues { trips, ..launch("100 n=50") }).unwrap(),
+            &formula.evaluate(&Launch { trips, ..launch("100 n=50") }).unwrap(),
             "flops",
         )
     };

@@ -3,7 +3,7 @@
 use crate::oclgrind::{self, Argument::*};
 use crate::support::*;
 use devmap_interference::suite::{Argument, KERNELS, Kernel, SHAPES};
-use devmap_work::{LaunchValues, Setting, Sizes};
+use devmap_work::{ArgumentValue, Launch, Sizes};
 use rayon::prelude::*;
 
 #[test]
@@ -20,16 +20,17 @@ fn each_kernel_without_control_by_data_counts_as_it_runs() {
             Argument::Scalar(word) => Word(*word),
         };
         let setting = |(position, argument): (usize, &Argument)| match argument {
-            Argument::Scalar(word) => {
-                Some(Setting { name: position.to_string(), value: (*word).into() })
-            }
+            Argument::Scalar(word) => Some(ArgumentValue {
+                key: devmap_work::ArgumentKey::Position(position as u32),
+                value: (*word).into(),
+            }),
             Argument::Buffer(_) => None,
         };
-        let launch = LaunchValues {
+        let launch = Launch {
             global: Sizes::new([workload.items as u64, workload.rows.unwrap_or(1) as u64, 1]),
             local: Sizes::new([workload.group as u64, 1, 1]),
             arguments: workload.arguments.iter().enumerate().filter_map(setting).collect(),
-            trips: None,
+            ..Launch::default()
         };
         let arguments: Vec<_> = workload.arguments.iter().map(argument).collect();
         oclgrind::compare(kernel.source, kernel.name, &formula, &launch, &arguments);

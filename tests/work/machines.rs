@@ -1,7 +1,7 @@
 //! Times for real formulas, and a machine that is fitted to invented ones.
 
 use crate::support::*;
-use devmap_machine::{Demand, Machine, Moves};
+use devmap_machine::{Machine, Predictor};
 use serde_json::Value;
 use std::path::Path;
 use std::process::Command;
@@ -25,10 +25,8 @@ fn global(n: u64, is_square: bool) -> String {
 }
 
 fn kernel_seconds(machine: &Machine, formula: &devmap_work::Formula, text: &str) -> [f64; 2] {
-    let launch = launch(text);
-    let demand = Demand::new(formula, &launch, &formula.evaluate(&launch).unwrap());
-    let predicted = machine.predict(&demand, Moves::default(), [1.0; 2]);
-    [predicted.cpu.kernel, predicted.gpu.kernel]
+    let predictor = Predictor::new(machine.clone().into(), formula.clone().into());
+    predictor.predict(&launch(text)).unwrap().seconds.map(|seconds| seconds.kernel).into()
 }
 
 fn devmap(folder: &Path, arguments: &str) -> Value {

@@ -2,10 +2,10 @@
 
 mod assumptions;
 mod bundled;
-mod header;
 mod loop_nests;
 mod machines;
 mod oclgrind;
+mod routes;
 mod stored;
 mod support;
 mod textbook;

@@ -1,7 +1,7 @@
 //! What Oclgrind's interpreter counts in a launch.
 
 use crate::support::value;
-use devmap_work::{Formula, LaunchValues};
+use devmap_work::{Formula, Launch};
 use std::process::Command;
 
 pub enum Argument {
@@ -10,7 +10,7 @@ pub enum Argument {
 }
 
 /// Flops, global bytes read, and global bytes written, of the kernel `name`. Buffers hold zeros.
-fn interpret(source: &str, name: &str, launch: &LaunchValues, arguments: &[Argument]) -> [f64; 3] {
+fn interpret(source: &str, name: &str, launch: &Launch, arguments: &[Argument]) -> [f64; 3] {
     let folder = tempfile::tempdir().unwrap();
     let sizes = [launch.global, launch.local]
         .map(|sizes| sizes.unwrap().get().map(|size| size.to_string()).join(" "));
@@ -63,7 +63,7 @@ pub fn compare(
     source: &str,
     name: &str,
     formula: &Formula,
-    launch: &LaunchValues,
+    launch: &Launch,
     arguments: &[Argument],
 ) -> f64 {
     let work = formula.evaluate(launch).unwrap();

@@ -1,32 +1,38 @@
 use devmap::Frontend;
 use devmap_judge::count_work;
-use devmap_work::{Formula, LaunchValues, Setting, Work};
+use devmap_work::{ArgumentValue, Formula, Launch, Work};
 
 /// The formula of the last kernel in OpenCL source.
 #[track_caller]
 pub fn formula(source: &str, flags: &[&str]) -> Formula {
     let frontend = Frontend { flags: flags.iter().map(Into::into).collect() }.with_source_names();
     let counted = frontend
-        .with_source(source, |loaded| count_work(loaded.module(), None, &LaunchValues::default()));
+        .with_source(source, |loaded| count_work(loaded.module(), None, &Launch::default()));
     let counted =
         counted.unwrap().unwrap_or_else(|error| panic!("{error}\n{source}")).pop().unwrap();
     counted.unwrap_or_else(|failure| panic!("{failure}\n{source}")).formula
 }
 
 /// From text such as `1024x8/16x2 n=3`, where the local size follows the stroke.
-pub fn launch(text: &str) -> LaunchValues {
+pub fn launch(text: &str) -> Launch {
     let (sizes, arguments) = text.split_once(' ').unwrap_or((text, ""));
     let mut sizes = sizes.split('/').map(|sizes| sizes.parse().unwrap());
     let (global, local) = (sizes.next(), sizes.next());
-    LaunchValues { global, local, arguments: Setting::parse_list(arguments).unwrap(), trips: None }
+    Launch {
+        global,
+        local,
+        arguments: ArgumentValue::parse_list(arguments).unwrap(),
+        ..Launch::default()
+    }
 }
 
 /// A count, or a buffer's bytes such as `a.read`.
 pub fn value(formula: &Formula, work: &Work, name: &str) -> f64 {
     let Some((buffer, direction)) = name.split_once('.') else {
-        return *work.counts.iter().find(|(count, _)| count.name() == name).unwrap().1;
+        return *work.demand.counts.iter().find(|(count, _)| count.name() == name).unwrap().1;
     };
-    let bytes = work.buffers[formula.buffers.iter().position(|it| it.name == buffer).unwrap()];
+    let bytes =
+        work.demand.buffers[formula.buffers.iter().position(|it| it.name == buffer).unwrap()];
     if direction == "read" { bytes.read } else { bytes.written }
 }
 

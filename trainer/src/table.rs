@@ -1,7 +1,7 @@
 //! Reads the public data set as published, and devmap's own table.
 
 use devmap_files::{Column, Error, Record, Result, Table};
-use devmap_model::Launch;
+use devmap_model::LaunchFeatures;
 use std::path::{Path, PathBuf};
 
 const OWN_COLUMNS: [&str; 6] =
@@ -28,7 +28,7 @@ pub struct Entry {
     pub source: Option<String>,
     pub program: String,
     pub suite: String,
-    pub launch: Launch,
+    pub launch: LaunchFeatures,
     /// Milliseconds on the CPU and on the GPU.
     pub times: [f64; 2],
 }
@@ -66,7 +66,10 @@ impl DataTable {
                 source: record.filled(source).map(str::to_owned),
                 program: program.to_owned(),
                 suite: record.filled(suite).unwrap_or(program).to_owned(),
-                launch: Launch { transfer: record.size(transfer)?, wgsize: record.count(wgsize)? },
+                launch: LaunchFeatures {
+                    transfer: record.size(transfer)?,
+                    wgsize: record.count(wgsize)?,
+                },
                 times: [time(&record, cpu)?, time(&record, gpu)?],
             };
             Ok(if is_public { public(entry, folder, first, second) } else { entry })

@@ -3,9 +3,9 @@
 use super::Features;
 use anyhow::Result;
 use devmap_machine::contention::{TRAFFIC, traffic};
-use devmap_machine::{Demand, Kind, Processor, Sheet};
+use devmap_machine::{Kind, Processor, Sheet};
 use devmap_measure::device::Description;
-use devmap_work::{Count, Formula, LaunchValues, Pattern, Setting, Sizes};
+use devmap_work::{ArgumentValue, Count, Demand, Formula, Launch, Pattern, Sizes};
 
 pub const MEMORY_SHARE: &str = "memory_share";
 
@@ -29,7 +29,7 @@ pub struct WorkProfiler {
 /// One of a kernel's different launches.
 pub struct CountedLaunch {
     pub demand: Demand,
-    /// Of one launch, alone.
+    /// The time of one launch on the idle machine.
     pub seconds: f64,
     pub count: f64,
 }
@@ -58,7 +58,7 @@ impl WorkProfiler {
     }
 
     fn of_launch(&self, demand: &Demand, seconds: f64) -> Vec<(&'static str, f64)> {
-        let footprint: f64 = demand.buffers.iter().map(|bytes| bytes.read.max(bytes.written)).sum();
+        let footprint = demand.footprint();
         let without_misses = Processor { near_cache: 1e30, far_cache: 1e30, ..self.device.clone() };
         let [least, whole] = [&without_misses, &self.device].map(|it| it.execute(demand).seconds);
         let by_pattern = PATTERNS.map(|(name, pattern)| {
@@ -82,20 +82,23 @@ pub fn demand(
     (global, local): ([u64; 3], Option<[u64; 3]>),
     arguments: impl IntoIterator<Item = (impl ToString, f64)>,
 ) -> Result<Demand> {
-    let setting = |(name, value): (_, f64)| Setting { name: ToString::to_string(&name), value };
-    let launch = LaunchValues {
+    let argument = |(name, value): (_, f64)| ArgumentValue {
+        key: ToString::to_string(&name).as_str().into(),
+        value,
+    };
+    let launch = Launch {
         global: Sizes::new(global),
         local: local.and_then(Sizes::new),
-        arguments: arguments.into_iter().map(setting).collect(),
-        trips: None,
+        arguments: arguments.into_iter().map(argument).collect(),
+        ..Launch::default()
     };
-    Ok(Demand::new(formula, &launch, &formula.evaluate(&launch)?))
+    Ok(formula.evaluate(&launch)?.demand)
 }
 
 /// Counts kernels that devmap has the source of.
 pub struct Counter<'a> {
     pub profiler: WorkProfiler,
-    /// From OpenCL source and a kernel's name.
+    /// Gives the formula for OpenCL source and a kernel's name.
     pub formula: &'a dyn Fn(&str, &str) -> Result<Formula>,
 }
 

@@ -6,17 +6,19 @@
 //!
 //! The share is the kernel's bytes a second, times what a byte was fitted to cost.
 
-use crate::{Bound, Demand, MACHINE_FILE, Machine, Moves, Prediction, Seconds};
+use crate::{Bound, Seconds};
 use devmap_files::{Error, Result, read_versioned};
-use devmap_work::Pattern;
+use devmap_model::{Device, PerDevice};
+use devmap_work::{Demand, Pattern};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// The newest format of a model from `devmap interference train`.
 pub const SLOWDOWN_FORMAT: u32 = 2;
-/// The CPU's and the GPU's, in a machine's folder.
-pub const SLOWDOWN_FILES: [&str; 2] = ["slowdown-cpu.json", "slowdown-gpu.json"];
+/// The names of the devices' models in a machine's folder.
+pub const SLOWDOWN_FILES: PerDevice<&str> =
+    PerDevice { cpu: "slowdown-cpu.json", gpu: "slowdown-gpu.json" };
 
 /// Bytes a second, by the size of the memory that they lie in. The sizes are fixed, so that a
 /// model learns which cache matters, whatever a driver or a data sheet says of it.
@@ -32,7 +34,7 @@ pub const TRAFFIC: [&str; 8] = [
 ];
 const BANDS: usize = TRAFFIC.len() / 2;
 const FIRST_BAND: f64 = (1 << 20) as f64;
-/// What a scattered access brings in.
+/// A scattered access brings in a cache line of this many bytes.
 const LINE_BYTES: f64 = 64.0;
 
 /// The values of [`TRAFFIC`], for a launch that takes `seconds` alone.
@@ -44,9 +46,7 @@ pub fn traffic(demand: &Demand, seconds: f64) -> [f64; TRAFFIC.len()] {
             rates[first + band] += bytes / seconds * (1.0 - (place - band as f64).abs()).max(0.0);
         }
     };
-    let buffers = demand.buffers.iter();
-    let footprint = buffers.clone().map(|bytes| bytes.read.max(bytes.written)).sum();
-    add(0, buffers.map(|bytes| bytes.read + bytes.written).sum(), footprint);
+    add(0, demand.buffers.iter().map(|bytes| bytes.read + bytes.written).sum(), demand.footprint());
     for stream in &demand.streams {
         if matches!(stream.pattern, Pattern::Columns | Pattern::Scattered | Pattern::Indirect) {
             add(BANDS, stream.accesses * LINE_BYTES, stream.bytes_reached);
@@ -83,7 +83,7 @@ impl PhysicalModel {
         1.0 + load * (self.base + self.stretch * share)
     }
 
-    /// For a stored model: whether every slowdown is finite, at least 1, and rises with the level.
+    /// True if every slowdown is finite, at least 1, and rises with the level.
     pub fn is_sound(&self) -> bool {
         let mut amounts = self.costs.values().chain([&self.base, &self.stretch]);
         amounts.all(|amount| (0.0..=1e100).contains(amount))
@@ -119,7 +119,7 @@ impl PhysicalModel {
 /// The slowdown models of a machine's CPU and GPU.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Contention {
-    pub models: [Option<PhysicalModel>; 2],
+    pub models: PerDevice<Option<PhysicalModel>>,
     /// The files that they were read from.
     pub files: Vec<PathBuf>,
 }
@@ -128,15 +128,15 @@ pub struct Contention {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Load {
     pub interferers: u64,
-    pub cpu: Stretch,
-    pub gpu: Stretch,
+    #[serde(flatten)]
+    pub stretches: PerDevice<Stretch>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Stretch {
-    /// Whether the device has a model. If not, its time is that on an idle machine.
+    /// True if the device has a model. If not, its time is that on an idle machine.
     pub stretched: bool,
-    /// Of one launch.
+    /// The factor on the time of one launch.
     pub slowdown: f64,
     /// The total seconds at the slowdown's upper bound, and the share of kernels that it is for.
     pub upper_bound: Option<f64>,
@@ -144,31 +144,26 @@ pub struct Stretch {
 }
 
 impl Contention {
-    /// Reads those of [`SLOWDOWN_FILES`] that the machine's folder has.
-    pub fn of(machine: &Machine) -> Result<Self> {
+    /// Reads those of [`SLOWDOWN_FILES`] that lie beside a machine's description.
+    pub fn beside(description: &Path) -> Result<Self> {
         let mut contention = Self::default();
-        let Some(description) = machine.files.first().filter(|it| it.ends_with(MACHINE_FILE))
-        else {
-            return Ok(contention);
-        };
-        for (model, name) in contention.models.iter_mut().zip(SLOWDOWN_FILES) {
-            let path = description.with_file_name(name);
+        for device in Device::BOTH {
+            let path = description.with_file_name(SLOWDOWN_FILES[device]);
             // A broken link is an error, and no reason to go without the model.
             if path.symlink_metadata().is_ok() {
-                *model = Some(PhysicalModel::read(&path)?);
+                contention.models[device] = Some(PhysicalModel::read(&path)?);
                 contention.files.push(path);
             }
         }
         Ok(contention)
     }
 
-    /// Lengthens the kernel times of `prediction`, which is for `demand` and `moves` on the idle
-    /// machine. Transfer and dispatch stay as they are.
+    /// Lengthens the kernel times of the idle machine. Transfer and dispatch stay as they are.
     pub fn stretch(
         &self,
-        prediction: &mut Prediction,
+        times: &mut PerDevice<Seconds>,
         demand: &Demand,
-        moves: Moves,
+        launch_count: f64,
         interferers: u64,
     ) -> Load {
         let stretch = |model: &Option<PhysicalModel>, seconds: &mut Seconds| {
@@ -184,7 +179,7 @@ impl Contention {
             let rate = |name: &str| TRAFFIC.iter().position(|&it| it == name).map(|at| rates[at]);
             let slowdown = model.slowdown(|name| rate(name).unwrap_or(0.0), interferers as f64);
             let worst = if interferers == 0 { 1.0 } else { slowdown * model.factor };
-            let launches = moves.launch_count as f64 * seconds.kernel;
+            let launches = launch_count * seconds.kernel;
             let upper_bound = seconds.total + launches * (worst - 1.0);
             seconds.kernel *= slowdown;
             seconds.total += launches * (slowdown - 1.0);
@@ -195,8 +190,8 @@ impl Contention {
             let (upper_bound, coverage) = (Some(upper_bound), Some(model.coverage));
             Stretch { stretched: true, slowdown, upper_bound, coverage }
         };
-        let cpu = stretch(&self.models[0], &mut prediction.cpu);
-        Load { interferers, cpu, gpu: stretch(&self.models[1], &mut prediction.gpu) }
+        let stretches = PerDevice::from_fn(|it| stretch(&self.models[it], &mut times[it]));
+        Load { interferers, stretches }
     }
 }
 
@@ -210,7 +205,7 @@ mod tests {
         let buffers =
             [(bytes, 0.0), (0.0, bytes)].map(|(read, written)| BufferBytes { read, written });
         let (counts, streams) = (Counts::default(), Vec::new());
-        Demand { counts, group_size: None, buffers: buffers.into(), streams, is_exact: true }
+        Demand { counts, group_size: 0.0, buffers: buffers.into(), streams, is_exact: true }
     }
 
     #[test]
@@ -234,16 +229,18 @@ mod tests {
             coverage: 0.9,
             factor: 2.0,
         };
-        let contention = Contention { models: [None, Some(model)], files: Vec::new() };
-        let (demand, moves) = (copy(256.0), Moves { launch_count: 10, ..Moves::default() });
-        let idle =
-            Machine::named("ryzen-7-3700x+rtx-2080").unwrap().predict(&demand, moves, [1.0; 2]);
+        let contention = Contention { models: [None, Some(model)].into(), files: Vec::new() };
+        let demand = copy(256.0);
+        let idle = crate::Machine::named("ryzen-7-3700x+rtx-2080")
+            .unwrap()
+            .devices
+            .map(|it| it.seconds(&demand, Default::default(), 10.0, 1.0));
         for (interferers, slowdown, worst) in
             [(0, 1.0, 1.0), (2, 1.5, 3.0), (4, 3.0, 6.0), (8, 5.0, 10.0)]
         {
             let mut loaded = idle;
-            let Load { cpu, gpu, .. } =
-                contention.stretch(&mut loaded, &demand, moves, interferers);
+            let PerDevice { cpu, gpu } =
+                contention.stretch(&mut loaded, &demand, 10.0, interferers).stretches;
             assert_eq!((cpu.stretched, cpu.upper_bound, loaded.cpu), (false, None, idle.cpu));
             assert_eq!((gpu.slowdown, loaded.gpu.kernel), (slowdown, slowdown * idle.gpu.kernel));
             let total = |factor: f64| idle.gpu.total + 10.0 * idle.gpu.kernel * (factor - 1.0);

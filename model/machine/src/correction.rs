@@ -4,17 +4,19 @@
 use devmap_files::{Error, Result, decode, parse_versioned};
 use devmap_model::network::Network;
 use devmap_model::trees::{Ensemble, StoredEnsemble};
-use devmap_model::{Feature, Features, Launch, Summary, TokensBuilder, Vocabulary, cached};
+use devmap_model::{
+    Feature, Features, LaunchFeatures, PerDevice, Summary, TokensBuilder, Vocabulary, cached,
+};
 use devmap_work::Formula;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 pub const CORRECTION_FORMAT: u32 = 1;
 const MAX_LENGTH: usize = 1 << 20;
-/// No correction is by more than e to this power.
+/// No correction is by more than e to this power. The limit is a judgement.
 const MAX_LOG_FACTOR: f64 = 4.0;
 
-/// `correction.json`
+/// The contents of `correction.json`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredCorrection {
     pub format: u32,
@@ -22,7 +24,7 @@ pub struct StoredCorrection {
     pub id: String,
     pub length: usize,
     pub vocabulary: Vocabulary,
-    /// For the CPU and the GPU, a weight for each of the network's features, and then a constant.
+    /// The CPU and the GPU each have a weight for each of the network's features, then a constant.
     pub output_layer: [Vec<f64>; 2],
     /// Its two stages add to those two outputs.
     pub ensemble: StoredEnsemble,
@@ -68,7 +70,7 @@ impl Correction {
         )
     }
 
-    /// For files that no later compile will read.
+    /// Leaves the cache alone, for files that no later compile will read.
     pub fn uncached(folder: &Path, files: &CorrectionFiles) -> Result<Self> {
         Self::with_network(folder, files, Parsed::new(folder, &files.trees)?)
     }
@@ -108,17 +110,23 @@ impl Correction {
         }
     }
 
-    /// For the CPU and the GPU. `wgsize` is 0 where the driver chooses. Fails only where tract does.
-    pub fn factors(&self, formula: &Formula, wgsize: u64) -> std::result::Result<[f64; 2], String> {
+    /// Gives what to multiply each device's time by. `wgsize` is 0 where the driver chooses. It
+    /// fails only where tract does.
+    pub fn factors(
+        &self,
+        formula: &Formula,
+        wgsize: u64,
+    ) -> std::result::Result<PerDevice<f64>, String> {
         let Parsed { vocabulary, output_layer, ensemble, .. } = &self.parsed;
         let summary = Self::summary(formula);
         let features = self.network.run(&vocabulary.encode(&summary.tokens).ids)?.values;
         let by_trees = ensemble.outputs(ensemble.row(
             &features,
             &summary.features,
-            Launch { transfer: 0, wgsize },
+            LaunchFeatures { transfer: 0, wgsize },
         ));
-        Ok([0, 1].map(|at| {
+        Ok(PerDevice::from_fn(|device| {
+            let at = device as usize;
             let inputs = features.iter().map(|&value| f64::from(value)).chain([1.0]);
             let by_network: f64 =
                 inputs.zip(&output_layer[at]).map(|(input, weight)| input * weight).sum();

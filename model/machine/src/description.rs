@@ -2,6 +2,7 @@
 
 use crate::{Kind, Link, Processor, Rate, Sheet, catalogue, clpeak};
 use devmap_files::{Error, Result, printable, read_text_within};
+use devmap_model::PerDevice;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -15,7 +16,7 @@ pub(crate) const MAX_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Described {
     pub name: String,
-    pub devices: [Processor; 2],
+    pub devices: PerDevice<Processor>,
     /// The id of the correction beside the file.
     pub correction: Option<String>,
     pub logs: Vec<PathBuf>,
@@ -121,8 +122,8 @@ pub(crate) fn read(path: &Path) -> Result<Described> {
             log(device).map(|log| clpeak::read(&log, device.get_ref().clpeak_device.as_deref()));
         device.get_ref().processor(slot, measured.transpose()?).map_err(fault)
     };
-    let devices = [device(&cpu, Kind::Cpu)?, device(&gpu, Kind::Gpu)?];
-    let name = name.unwrap_or_else(|| format!("{}+{}", devices[0].name, devices[1].name));
+    let devices = PerDevice { cpu: device(&cpu, Kind::Cpu)?, gpu: device(&gpu, Kind::Gpu)? };
+    let name = name.unwrap_or_else(|| format!("{}+{}", devices.cpu.name, devices.gpu.name));
     Ok(Described {
         name,
         devices,
@@ -193,12 +194,17 @@ impl StoredDevice {
     }
 }
 
-pub(crate) fn write(name: &str, devices: &[Processor; 2], correction: Option<&str>) -> String {
+pub(crate) fn write(
+    name: &str,
+    devices: &PerDevice<Processor>,
+    correction: Option<&str>,
+) -> String {
     // JSON's strings are TOML's too, once no control character is left.
     let quoted = |text: &str| serde_json::Value::from(printable(text)).to_string();
     let mut text = format!("format = {MACHINE_FORMAT}\nname = {}\n", quoted(name));
     text.extend(correction.map(|id| format!("correction = {}\n", quoted(id))));
-    for (slot, device) in [Kind::Cpu, Kind::Gpu].map(Kind::name).into_iter().zip(devices) {
+    for (slot, device) in [Kind::Cpu, Kind::Gpu].map(Kind::name).into_iter().zip(devices.each_ref())
+    {
         let _ = write!(
             text,
             "\n[{slot}]\nname = {}\nkind = \"{}\"\n",

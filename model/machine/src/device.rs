@@ -6,10 +6,11 @@
 //!
 //! Each of the three is a sum of amounts over rates.
 
-use crate::{Demand, Kind, Number, Rate, Rates, Resource};
-use devmap_work::{Count, Pattern};
+use crate::history::LEAST_SECONDS;
+use crate::{Copies, Kind, Link, Rate, Rates, Resource};
+use devmap_work::{Count, Demand, Number, Pattern};
 
-/// The most work-items in a group that a driver is taken to choose.
+/// A driver is taken to choose groups of at most this size. It is a judgement, from common drivers.
 const USUAL_GROUP: f64 = 256.0;
 /// The work-items that a GPU runs in step. A smaller group leaves the other lanes idle.
 const WARP: f64 = 32.0;
@@ -53,18 +54,10 @@ pub struct Processor {
     /// The `p` above. At 1 the resources take turns; the greater, the better they overlap.
     pub overlap: f64,
     pub rates: Rates,
-    /// `None` where it shares the host's memory.
+    /// This is `None` where it shares the host's memory.
     pub link: Option<Link>,
     /// The median factor by which its predictions miss.
     pub error: f64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Link {
-    /// Of each copy.
-    pub latency: f64,
-    pub to_device: f64,
-    pub to_host: f64,
 }
 
 /// A kernel's time without its latency.
@@ -76,6 +69,16 @@ pub struct Execution<N = f64> {
 }
 
 impl Processor {
+    /// The seconds that these copies take. A device without a link needs none.
+    pub fn transfer<N: Number>(&self, copies: Copies<N>) -> N {
+        self.link.map_or(N::from(0.0), |link| link.seconds(copies))
+    }
+
+    /// The part of a kernel's time that grows with its work.
+    pub(crate) fn busy_time(&self, kernel_seconds: f64) -> f64 {
+        (kernel_seconds - self.latency).max(LEAST_SECONDS)
+    }
+
     pub fn execute<N: Number>(&self, demand: &Demand<N>) -> Execution<N> {
         Execution::new(&self.amounts(demand), &self.rates, self.overlap)
     }
@@ -84,12 +87,12 @@ impl Processor {
     pub fn amounts<N: Number>(&self, demand: &Demand<N>) -> Rates<N> {
         let counts = &demand.counts;
         let items = counts[Count::WorkItems];
-        let stated = demand.group_size.unwrap_or(N::from(0.0));
+        let stated = demand.group_size;
         let usual = (items / self.compute_units).max(N::from(1.0)).min(N::from(USUAL_GROUP));
         let group = stated.if_positive(stated, usual).named("group");
         let sum =
             |bytes: fn(&devmap_work::BufferBytes<N>) -> N| N::sum(demand.buffers.iter().map(bytes));
-        let reached = sum(|bytes| bytes.read.max(bytes.written)).named("bytes_reached");
+        let reached = demand.footprint().named("bytes_reached");
         let one = N::from(1.0);
         let busy_units = (items / group).min(N::from(self.compute_units)).max(one);
         let mut amounts = Rates([N::from(0.0); _]);
@@ -146,7 +149,7 @@ fn missed<N: Number>(bytes: N, cache: f64) -> N {
     (bytes * bytes / (bytes * bytes + cache * cache)).named("missed")
 }
 
-/// Whether a GPU pays for a whole warp at once. Atomics and uncoalesced accesses go lane by lane.
+/// True if a GPU pays for a whole warp at once. Atomics and uncoalesced accesses go lane by lane.
 fn is_by_warp(rate: Rate) -> bool {
     use Rate::*;
     rate.resource() == Resource::Units

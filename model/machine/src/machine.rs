@@ -1,33 +1,45 @@
 //! Finds the machine that a user names.
 
+use crate::contention::Contention;
 use crate::description::{self, MACHINE_FILE};
-use crate::{
-    Correction, CorrectionFiles, Demand, Kind, Moves, Prediction, Processor, catalogue, clpeak,
-};
+use crate::{Correction, CorrectionFiles, Kind, Processor, catalogue, clpeak};
 use devmap_files::{Error, Result, printable, read_bytes, read_together};
-use devmap_model::digest;
-use devmap_work::Formula;
+use devmap_model::{PerDevice, digest};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
+#[derive(Clone)]
 pub struct Machine {
     pub name: String,
-    /// The CPU and the GPU. Either may be a device of any kind.
-    pub devices: [Processor; 2],
-    pub correction: Option<Correction>,
+    /// Either place may hold a processor of any kind.
+    pub devices: PerDevice<Processor>,
+    pub correction: Option<Arc<Correction>>,
     /// The files that it was read from.
     pub files: Vec<PathBuf>,
     digest: String,
+    contention: OnceLock<Result<Contention>>,
 }
 
 impl Machine {
-    pub fn new(name: String, devices: [Processor; 2], correction: Option<Correction>) -> Self {
-        let mut machine =
-            Self { name, devices, correction, files: Vec::new(), digest: String::new() };
+    pub fn new(
+        name: String,
+        devices: PerDevice<Processor>,
+        correction: Option<Correction>,
+    ) -> Self {
+        let (correction, contention) = (correction.map(Arc::new), OnceLock::new());
+        let mut machine = Self {
+            name,
+            devices,
+            correction,
+            files: Vec::new(),
+            digest: String::new(),
+            contention,
+        };
         machine.digest = digest([machine.description().as_bytes()]);
         machine
     }
 
-    /// A folder from training, a file that describes two devices, or `CPU+GPU`, each of which is
+    /// Opens a folder from training, a file that describes two devices, or `CPU+GPU`, each of which is
     /// a name in the catalogue or a clpeak log.
     pub fn named(name: &str) -> Result<Self> {
         let path = Path::new(name);
@@ -52,11 +64,12 @@ impl Machine {
                 .map(|entry| entry.sheet.processor(entry.kind))
                 .map_err(Error::new),
         };
-        let devices = [device(names[0], Kind::Cpu)?, device(names[1], Kind::Gpu)?];
+        let devices =
+            PerDevice { cpu: device(names[0], Kind::Cpu)?, gpu: device(names[1], Kind::Gpu)? };
         let files = names.into_iter().filter(|name| is_log(name)).map(PathBuf::from).collect();
         Ok(Self {
             files,
-            ..Self::new(format!("{}+{}", devices[0].name, devices[1].name), devices, None)
+            ..Self::new(format!("{}+{}", devices.cpu.name, devices.gpu.name), devices, None)
         })
     }
 
@@ -95,26 +108,23 @@ impl Machine {
 
     /// The text of a `machine.toml` with every figure.
     pub fn description(&self) -> String {
-        description::write(&self.name, &self.devices, self.correction.as_ref().map(Correction::id))
+        description::write(
+            &self.name,
+            &self.devices,
+            self.correction.as_deref().map(Correction::id),
+        )
     }
 
-    /// `NAME@DIGEST`, which changes whenever its figures or its training do.
+    /// The machine's name in outputs, as `NAME@DIGEST`. It changes whenever its figures or its training do.
     pub fn identity(&self) -> String {
         format!("{}@{}", self.name, self.digest)
     }
 
-    /// The correction's for each device, or 1 where there is none.
-    pub fn factors(
-        &self,
-        formula: &Formula,
-        demand: &Demand,
-    ) -> std::result::Result<[f64; 2], String> {
-        self.correction.as_ref().map_or(Ok([1.0; 2]), |it| it.factors(formula, demand.wgsize()))
-    }
-
-    /// `factors` are the correction's for this kernel, or 1.
-    pub fn predict(&self, demand: &Demand, moves: Moves, factors: [f64; 2]) -> Prediction {
-        let [cpu, gpu] = [0, 1].map(|at| self.devices[at].seconds(demand, moves, factors[at]));
-        Prediction { cpu, gpu }
+    /// The slowdown models in the machine's folder. They are read when first asked for, so a fault
+    /// in them concerns only launches that have interferers.
+    pub fn contention(&self) -> Result<&Contention> {
+        let description = self.files.first().filter(|it| it.ends_with(MACHINE_FILE));
+        let read = || description.map_or(Ok(Contention::default()), |it| Contention::beside(it));
+        self.contention.get_or_init(read).as_ref().map_err(Error::clone)
     }
 }

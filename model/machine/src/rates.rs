@@ -1,6 +1,6 @@
 //! The one table of a device's rates.
 
-use crate::Number;
+use devmap_work::Number;
 use serde::Serialize;
 use std::ops::{Index, IndexMut};
 
@@ -23,7 +23,7 @@ pub enum Bound {
     Launch,
     Memory,
     Arithmetic,
-    /// There is too little of it.
+    /// The launch has too little parallelism to fill the device.
     Parallelism,
 }
 

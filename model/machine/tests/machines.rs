@@ -1,6 +1,6 @@
 use devmap_machine::catalogue::entries;
-use devmap_machine::{Demand, Kind, Machine, Moves, Stream};
-use devmap_work::{BufferBytes, Count, Counts, Pattern};
+use devmap_machine::{Copies, Kind, Machine};
+use devmap_work::{BufferBytes, Count, Counts, Demand, Launch, Pattern, Stream};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -41,7 +41,7 @@ fn typed(text: &str) -> Result<Machine, String> {
 
 fn random_demand(random: &mut ChaCha8Rng) -> Demand {
     use Pattern::*;
-    let group_size = [None, Some(1.0), Some(256.0)].choose(random).copied().flatten();
+    let group_size = *[0.0, 1.0, 256.0].choose(random).unwrap();
     let mut amount =
         || if random.random_bool(0.2) { 0.0 } else { random.random_range(0.0..45f64).exp2() };
     let mut counts = Counts::from_fn(|_| amount());
@@ -73,8 +73,8 @@ fn more_work_never_takes_less_time() {
             _ => &mut more.counts[*Count::ALL.choose(random).unwrap()],
         };
         *grown = (*grown + 1.0) * random.random_range(0.0..12f64).exp2();
-        let [before, after] =
-            [&less, &more].map(|demand| device.seconds(demand, Moves::default(), 1.0));
+        let [before, after] = [&less, &more]
+            .map(|demand| device.seconds(demand, Copies::of_buffers(demand), 1.0, 1.0));
         assert!(before.kernel > 0.0 && after.total.is_finite(), "seed {seed}");
         assert!(
             after.kernel >= before.kernel * (1.0 - 1e-12)
@@ -91,9 +91,9 @@ fn in_groups(items: f64, group: f64, flops: f64) -> [f64; 2] {
     (demand.counts, demand.buffers, demand.streams) = Default::default();
     demand.counts[Count::WorkItems] = items;
     demand.counts[Count::SingleFlops] = flops;
-    demand.group_size = Some(group);
+    demand.group_size = group;
     let machine = typed("[cpu]\nlike = 'ryzen-7-3700x'\n[gpu]\nlike = 'rtx-2080'").unwrap();
-    machine.devices.each_ref().map(|device| device.execute(&demand).seconds)
+    machine.devices.each_ref().map(|device| device.execute(&demand).seconds).into()
 }
 
 #[test]
@@ -117,16 +117,17 @@ fn only_a_device_behind_a_link_pays_for_transfers() {
     demand.buffers =
         vec![BufferBytes { read: 8e9, written: 0.0 }, BufferBytes { read: 0.0, written: 2e9 }];
     let machine = typed("[cpu]\nlike = 'apple-m1'\n[gpu]\nlike = 'a100'\nwrite_gbs = 4\nread_gbs = 2\nlink_us = 1000").unwrap();
-    let transfers = |moves| {
-        let predicted = machine.predict(&demand, moves, [1.0; 2]);
-        [predicted.cpu.transfer, (predicted.gpu.transfer * 1e3).round()]
+    let transfers = |launch| {
+        let seconds =
+            machine.devices.each_ref().map(|it| it.transfer(Copies::of(&launch, &demand)));
+        [seconds.cpu, (seconds.gpu * 1e3).round()]
     };
-    assert_eq!(transfers(Moves::default()), [0.0, 3002.0]);
+    assert_eq!(transfers(Launch::default()), [0.0, 3002.0]);
     assert_eq!(
-        transfers(Moves { launch_count: 9, bytes: Some(8_000_000_000), resident: false }),
+        transfers(Launch { transfer: Some(8_000_000_000), ..Launch::default() }),
         [0.0, 3002.0]
     );
-    assert_eq!(transfers(Moves { resident: true, ..Moves::default() }), [0.0, 0.0]);
+    assert_eq!(transfers(Launch { resident: Some(true), ..Launch::default() }), [0.0, 0.0]);
 }
 
 #[test]

@@ -8,24 +8,16 @@ use std::path::Path;
 
 const MARKER: &str = "devmap rules\n";
 
-/// The name of the variable that holds `rules`, and its text without the NUL.
-pub fn encode(rules: &Rules) -> (String, String) {
-    encode_any(rules)
-}
-
-/// The same, with what the run-time library needs.
-pub fn encode_with_formulas(rules: &Rules, formulas: &[KernelFormula]) -> (String, String) {
+/// Gives the name of the variable that holds the rules and formulas, and its text without the NUL.
+pub fn encode(rules: &Rules, formulas: &[KernelFormula]) -> (String, String) {
     #[derive(Serialize)]
     struct Both<'a> {
         #[serde(flatten)]
         rules: &'a Rules,
         formulas: &'a [KernelFormula],
     }
-    encode_any(&Both { rules, formulas })
-}
-
-fn encode_any(value: &impl Serialize) -> (String, String) {
-    let json = serde_json::to_string(value).expect("devmap's types have string keys");
+    let json = serde_json::to_string(&Both { rules, formulas });
+    let json = json.expect("devmap's types have string keys");
     (format!("__devmap_rules_{}", digest([json.as_bytes()])), [MARKER, &json].concat())
 }
 

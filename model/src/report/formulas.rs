@@ -7,15 +7,16 @@ use devmap_files::{Error, Result, decode, parse_versioned, to_json, to_json_line
 use devmap_work::Formula;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct KernelFormula {
     pub name: String,
-    /// Of a C++ kernel: the function's name without its parameters.
+    /// A C++ kernel's name without its parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plain_name: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    formula: Option<Formula>,
+    formula: Option<Arc<Formula>>,
     /// Why there is no formula.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -30,7 +31,7 @@ impl KernelFormula {
     pub fn new(
         name: String,
         plain_name: Option<String>,
-        formula: std::result::Result<Formula, String>,
+        formula: std::result::Result<Arc<Formula>, String>,
     ) -> Self {
         let reason = formula.as_ref().err().cloned();
         Self { name, plain_name, formula: formula.ok(), reason }
@@ -40,12 +41,13 @@ impl KernelFormula {
         self.plain_name.as_deref().is_some_and(|own| comparable(own) == comparable(name))
     }
 
-    /// Or the reason that it has none.
-    pub fn formula(&self) -> std::result::Result<&Formula, &str> {
+    /// Gives the formula, or the reason that the kernel has none.
+    pub fn formula(&self) -> std::result::Result<&Arc<Formula>, &str> {
         self.formula.as_ref().ok_or(self.reason.as_deref().unwrap_or("'formula' is missing"))
     }
 
-    /// Those in a report, or in a file that `embed` reached. `path` only names it in errors.
+    /// Reads the formulas in a report, or in a file that `embed` reached.
+    /// `path` only names it in errors.
     pub fn find(path: &Path, bytes: &[u8]) -> Result<Vec<Self>> {
         let start = decode(&bytes[..bytes.len().min(256)]);
         let carriers: Vec<Carrier> = match start.trim_start().starts_with('{') {
@@ -76,7 +78,7 @@ pub fn to_json_with_formulas(object: &impl Serialize, formulas: &[KernelFormula]
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Report;
+    use crate::report::Rules;
 
     fn kernels() -> Vec<KernelFormula> {
         let formula = serde_json::from_str(include_str!("../../../tests/frozen/formula.json"));
@@ -92,13 +94,13 @@ mod tests {
 
     #[test]
     fn a_report_and_an_object_give_back_what_they_were_given() {
-        let report = Report::empty("p".into(), None);
+        let report = Rules { format: REPORT_FORMAT, model: None, kernels: Vec::new() };
         for kernels in [kernels(), Vec::new()] {
             assert_eq!(found(&to_json_with_formulas(&report, &kernels)).unwrap(), kernels);
-            let (_, text) = embedded::encode_with_formulas(&report.rules(), &kernels);
+            let (_, text) = embedded::encode(&report, &kernels);
             let object = format!("\x7fELF\0{text}\0");
             assert_eq!(found(&object).unwrap(), kernels);
-            assert_eq!(embedded::find("o".as_ref(), object.as_bytes()), Ok(vec![report.rules()]));
+            assert_eq!(embedded::find("o".as_ref(), object.as_bytes()), Ok(vec![report.clone()]));
         }
     }
 

@@ -8,7 +8,7 @@ mod surface;
 pub use stored::*;
 pub use surface::Surface;
 
-use crate::{Feature, Features, Launch};
+use crate::{Feature, Features, LaunchFeatures};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -49,7 +49,7 @@ impl Input {
     }
 
     /// A stage's output is zero until that stage has run.
-    pub fn value(self, network: &[f32], features: &Features, launch: Launch) -> f64 {
+    pub fn value(self, network: &[f32], features: &Features, launch: LaunchFeatures) -> f64 {
         match self {
             Self::Transfer => launch.transfer as f64,
             Self::Wgsize => launch.wgsize as f64,
@@ -110,7 +110,7 @@ impl Ensemble {
     }
 
     /// A value for each of `inputs`.
-    pub fn row(&self, network: &[f32], features: &Features, launch: Launch) -> Vec<f64> {
+    pub fn row(&self, network: &[f32], features: &Features, launch: LaunchFeatures) -> Vec<f64> {
         self.inputs.iter().map(|input| input.value(network, features, launch)).collect()
     }
 

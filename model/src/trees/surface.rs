@@ -14,7 +14,7 @@ pub struct Surface {
 }
 
 impl Surface {
-    pub fn at(&self, launch: Launch) -> f64 {
+    pub fn at(&self, launch: LaunchFeatures) -> f64 {
         self.band(cell(&self.wgsizes, launch.wgsize))[cell(&self.transfers, launch.transfer)]
     }
 
@@ -53,7 +53,7 @@ impl Surface {
         (0..self.transfers.len()).map(sum).map(|sum: f64| sum / total).collect()
     }
 
-    pub(crate) fn at_training_launch(&self, launch: Launch) -> f64 {
+    pub(crate) fn at_training_launch(&self, launch: LaunchFeatures) -> f64 {
         match launch.wgsize {
             0 => self.trees_at_zero[cell(&self.transfers, launch.transfer)],
             _ => self.at(launch),

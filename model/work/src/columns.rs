@@ -1,9 +1,9 @@
 //! A launch in the columns of a table.
 
-use crate::{LaunchValues, Setting, Sizes};
+use crate::{ArgumentValue, Launch, Sizes};
 use devmap_files::{Column, Record, Result, Table};
 
-/// `global`, `local`, `args` and `trips`, as far as a table has them.
+/// The columns `global`, `local`, `args` and `trips`, as far as a table has them.
 pub struct LaunchColumns([Option<Column>; 4]);
 
 impl LaunchColumns {
@@ -19,7 +19,7 @@ impl LaunchColumns {
     }
 
     /// An empty cell gives no value.
-    pub fn read(&self, record: &Record) -> Result<LaunchValues> {
+    pub fn read(&self, record: &Record) -> Result<Launch> {
         let [global, local, arguments, trips] =
             self.0.map(|column| column.filter(|_| record.filled(column).is_some()));
         // A lone size may be spelled as the table's other numbers are.
@@ -34,15 +34,16 @@ impl LaunchColumns {
                 .parse()
                 .map_err(|cause: String| record.cell_error(column, cause)),
         };
-        let settings = |column: Column| {
-            Setting::parse_list(record.text(column))
+        let values = |column: Column| {
+            ArgumentValue::parse_list(record.text(column))
                 .map_err(|cause| record.cell_error(column, cause))
         };
-        Ok(LaunchValues {
+        Ok(Launch {
             global: global.map(sizes).transpose()?,
             local: local.filter(|&column| record.text(column) != "0").map(sizes).transpose()?,
-            arguments: arguments.map(settings).transpose()?.unwrap_or_default(),
+            arguments: arguments.map(values).transpose()?.unwrap_or_default(),
             trips: trips.map(|column| record.count(column)).transpose()?,
+            ..Launch::default()
         })
     }
 }

@@ -15,10 +15,10 @@ pub struct Formula {
     pub format: u32,
     /// How many dimensions the kernel asks about.
     pub dimensions: u8,
-    /// Its `reqd_work_group_size`.
+    /// The kernel's `reqd_work_group_size`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub required_local: Option<[u64; 3]>,
-    /// Its scalar arguments, in order.
+    /// The kernel's scalar arguments, in order.
     pub arguments: Vec<Argument>,
     pub counts: Counts<Slot>,
     pub buffers: Vec<Buffer>,
@@ -26,9 +26,9 @@ pub struct Formula {
     pub traffic: Vec<Traffic>,
     /// The kernel's tokens for a machine's correction, in lines of words.
     pub outline: Vec<String>,
-    /// Its static features by name, for the same. Those that are 0 are left out.
+    /// The static features that the correction reads, by name. Those that are 0 are left out.
     pub features: BTreeMap<String, f32>,
-    /// None where the counts are exact.
+    /// This is empty where the counts are exact.
     pub assumptions: Vec<Assumption>,
     pub steps: Program,
 }
@@ -36,9 +36,9 @@ pub struct Formula {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {
     pub position: u32,
-    /// `argN` where the compiler dropped the name.
+    /// This is `argN` where the compiler dropped the name.
     pub name: String,
-    /// Of an integer; `None` for any other scalar.
+    /// The width of an integer. Other scalars have none.
     pub bits: Option<u8>,
 }
 
@@ -49,7 +49,7 @@ pub struct Buffer {
     /// Each byte counts once, however often it is reached.
     pub read_bytes: Slot,
     pub written_bytes: Slot,
-    /// Some addresses in it depend on data, so that those two are guesses.
+    /// True if data chooses some of its addresses, so that its bytes are guesses.
     pub is_estimated: bool,
 }
 
@@ -58,7 +58,7 @@ pub struct Traffic {
     /// An index into the formula's buffers; `None` for other memory.
     pub buffer: Option<u32>,
     pub pattern: Pattern,
-    /// One for every 4 bytes where neighbours reach the same lines, and otherwise for every 16.
+    /// One access is counted for every 4 bytes where neighbours reach the same lines, and otherwise for every 16.
     pub accesses: Slot,
 }
 
@@ -83,7 +83,7 @@ pub enum Pattern {
 /// What the launch does not tell, and what was taken in its place.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Assumption {
-    /// Both are known under -g.
+    /// The file and the line are known under -g.
     pub file: Option<String>,
     pub line: Option<u32>,
     pub construct: Construct,

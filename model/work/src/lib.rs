@@ -5,24 +5,32 @@
 
 #[doc(hidden)]
 pub mod algebra;
+mod argument;
 mod columns;
 mod counts;
+mod demand;
 #[doc(hidden)]
 pub mod domain;
 mod formula;
 mod launch;
+mod number;
 pub mod program;
 mod readable;
 mod report;
+mod sizes;
 mod template;
 mod work;
 
+pub use argument::{ArgumentKey, ArgumentValue};
 pub use columns::LaunchColumns;
 pub use counts::{Count, Counts};
+pub use demand::{BufferBytes, Demand, Stream};
 pub use formula::{
     Argument, Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, Pattern, Traffic,
 };
-pub use launch::{DEFAULT_TRIPS, LaunchValues, MAX_SIZE, Setting, Sizes};
+pub use launch::{DEFAULT_TRIPS, Launch};
+pub use number::{Arithmetic, MAX_COUNT, Number};
 pub use report::{KernelWork, Whole};
+pub use sizes::{MAX_SIZE, Sizes};
 pub use template::LaunchTemplate;
-pub use work::{BufferBytes, LaunchError, MAX_COUNT, Work};
+pub use work::{LaunchError, Work};

@@ -9,7 +9,7 @@ use std::fmt;
 pub struct KernelWork {
     pub name: String,
     pub formula: Formula,
-    /// At a launch, if one was given.
+    /// The counts at a launch, if one was given.
     pub work: Option<Work>,
 }
 
@@ -51,8 +51,8 @@ impl KernelWork {
             [count.name().to_owned(), Whole(value).to_string(), count.meaning().to_owned()]
         };
         let mut lines: Vec<_> =
-            work.counts.iter().filter(|(_, value)| **value != 0.0).map(count).collect();
-        for (buffer, bytes) in self.formula.buffers.iter().zip(&work.buffers) {
+            work.demand.counts.iter().filter(|(_, value)| **value != 0.0).map(count).collect();
+        for (buffer, bytes) in self.formula.buffers.iter().zip(&work.demand.buffers) {
             let note = if buffer.is_estimated { "a guess, as data chooses them" } else { "" };
             for (which, value) in [("read", bytes.read), ("written", bytes.written)] {
                 let line = [
@@ -139,8 +139,8 @@ impl Serialize for KernelWork {
         let launch = work.as_ref().map(|work| AtLaunch {
             global: work.global,
             local: work.local,
-            counts: Counts::from_fn(|count| Whole(work.counts[count])),
-            buffers: (formula.buffers.iter().zip(&work.buffers))
+            counts: Counts::from_fn(|count| Whole(work.demand.counts[count])),
+            buffers: (formula.buffers.iter().zip(&work.demand.buffers))
                 .map(|(buffer, bytes)| BufferShown {
                     name: &buffer.name,
                     position: buffer.position,

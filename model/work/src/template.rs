@@ -1,6 +1,6 @@
 //! A launch that is written in one variable, such as `--global NxN --arg n=N`.
 
-use crate::{LaunchValues, Setting, Sizes};
+use crate::{ArgumentValue, Launch, Sizes};
 
 /// The text of each option. Each number in it may be a sum of products, such as `N*N/4+1`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -8,14 +8,13 @@ pub struct LaunchTemplate {
     pub global: Option<String>,
     pub local: Option<String>,
     pub arguments: Vec<String>,
-    pub trips: Option<u64>,
 }
 
 impl LaunchTemplate {
     /// The first capital letter that stands for a number.
     pub fn variable(&self) -> Option<&str> {
-        let settings = self.arguments.iter().flat_map(|list| list.split_whitespace());
-        let values = settings.filter_map(|setting| Some(setting.split_once('=')?.1));
+        let arguments = self.arguments.iter().flat_map(|list| list.split_whitespace());
+        let values = arguments.filter_map(|argument| Some(argument.split_once('=')?.1));
         self.global
             .iter()
             .chain(&self.local)
@@ -24,7 +23,7 @@ impl LaunchTemplate {
             .find_map(variable_in)
     }
 
-    pub fn at(&self, value: u64) -> Result<LaunchValues, String> {
+    pub fn at(&self, value: u64) -> Result<Launch, String> {
         let variable = self.variable();
         let filled = |text: &str, least: f64| match variable_in(text) {
             None => Ok(text.to_owned()),
@@ -42,23 +41,24 @@ impl LaunchTemplate {
                 .join("x")
                 .parse::<Sizes>()
         };
-        let setting = |text: &str| match text.split_once('=') {
+        let argument = |text: &str| match text.split_once('=') {
             Some((name, number)) => Ok(format!("{name}={}", filled(number, f64::MIN)?)),
             None => Ok(text.to_owned()),
         };
-        let settings = self.arguments.iter().flat_map(|list| list.split_whitespace()).map(setting);
-        Ok(LaunchValues {
+        let arguments =
+            self.arguments.iter().flat_map(|list| list.split_whitespace()).map(argument);
+        Ok(Launch {
             global: self.global.as_ref().map(sizes).transpose()?,
             local: self.local.as_ref().map(sizes).transpose()?,
-            arguments: Setting::parse_list(
-                &settings.collect::<Result<Vec<_>, String>>()?.join(" "),
+            arguments: ArgumentValue::parse_list(
+                &arguments.collect::<Result<Vec<_>, String>>()?.join(" "),
             )?,
-            trips: self.trips,
+            ..Launch::default()
         })
     }
 }
 
-/// `E` and `X` are none, as `1E6` and `8X8` are numbers and sizes.
+/// `E` and `X` are no variables, as `1E6` and `8X8` are numbers and sizes.
 fn variable_in(text: &str) -> Option<&str> {
     let at = text
         .find(|c: char| c.is_ascii_uppercase() && !matches!(c, 'E' | 'X'))
@@ -97,7 +97,7 @@ mod tests {
         let launch = template.at(5).unwrap();
         assert_eq!((template.variable(), launch.global.unwrap().get()), (Some("N"), [7, 4, 1]));
         assert_eq!(
-            launch.arguments.iter().map(Setting::to_string).collect::<Vec<_>>(),
+            launch.arguments.iter().map(ArgumentValue::to_string).collect::<Vec<_>>(),
             ["N=26", "m=-3"]
         );
     }

@@ -1,89 +1,60 @@
 //! A formula's value at one launch.
 
-use crate::program::{Parameter, Values};
-use crate::*;
+use crate::program::{Parameter, Sampler};
+use crate::{Assumption, Construct, Demand, Formula, Launch, Sizes};
 use devmap_files::printable;
 use std::fmt;
-
-/// No count is greater, so that its products with a machine's rates stay finite.
-pub const MAX_COUNT: f64 = 1e200;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Work {
     pub global: Sizes,
-    /// As given, required by the kernel, or else a usual one.
+    /// The work-group that was given, or that the kernel requires, or else a usual one.
     pub local: Sizes,
-    pub counts: Counts<f64>,
-    /// In the order of the formula's buffers.
-    pub buffers: Vec<BufferBytes>,
-    /// In the order of the formula's traffic.
-    pub accesses: Vec<f64>,
+    pub demand: Demand,
     /// What was assumed of this launch, besides the formula's own assumptions.
     pub assumptions: Vec<Assumption>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct BufferBytes<N = f64> {
-    pub read: N,
-    pub written: N,
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub enum LaunchError {
-    /// Values that the formula needs: the global size, and these arguments.
+    /// The formula needs the global size or these arguments, which were not given.
     Missing { global: bool, arguments: Vec<String> },
-    /// An argument's value, which its integer type of this many bits cannot hold.
+    /// An argument's integer type of this many bits cannot hold its value.
     OutOfRange { name: String, value: f64, bits: u8 },
 }
 
 impl Formula {
-    pub fn evaluate(&self, launch: &LaunchValues) -> Result<Work, LaunchError> {
+    pub fn evaluate(&self, launch: &Launch) -> Result<Work, LaunchError> {
         let arguments = self.argument_values(launch)?;
         let global = launch.global.expect("checked with the arguments");
-        let stated = launch.local.or(self.required_local.and_then(Sizes::new));
+        let stated = launch.stated_local().or(self.required_local.and_then(Sizes::new));
         let local = stated.unwrap_or_else(|| global.usual_local());
-        let values = self.steps.run(&|parameter| match parameter {
+        let mut sampler = Sampler::new(|parameter| match parameter {
             Parameter::Global(at) => global.get()[usize::from(at)] as f64,
             Parameter::Local(at) => local.get()[usize::from(at)] as f64,
             Parameter::Groups(at) => {
                 global.get()[usize::from(at)].div_ceil(local.get()[usize::from(at)]) as f64
             }
-            Parameter::Trips => launch.trips.unwrap_or(DEFAULT_TRIPS).min(MAX_SIZE) as f64,
-            Parameter::MaxTrips => launch.trips.unwrap_or(MAX_SIZE).min(MAX_SIZE) as f64,
+            Parameter::Trips => launch.data_trips(),
+            Parameter::MaxTrips => launch.max_trips(),
             Parameter::Argument { position, .. } => {
                 arguments.iter().find(|given| given.0 == position).map_or(0.0, |given| given.1)
             }
         });
-        let count = |slot| {
-            if values[slot].is_nan() {
-                MAX_COUNT
-            } else {
-                values[slot].round().clamp(0.0, MAX_COUNT) + 0.0
-            }
-        };
-        let bytes = |buffer: &Buffer| BufferBytes {
-            read: count(buffer.read_bytes),
-            written: count(buffer.written_bytes),
-        };
-        Ok(Work {
-            global,
-            local,
-            counts: Counts::from_fn(|which| count(self.counts[which])),
-            buffers: self.buffers.iter().map(bytes).collect(),
-            accesses: self.traffic.iter().map(|traffic| count(traffic.accesses)).collect(),
-            assumptions: self.assumed_at_launch(&values, stated.is_none().then_some(local)),
-        })
+        let mut demand = Demand::of(self, &mut sampler, stated.map_or(0, Sizes::product) as f64);
+        let guessed_local = stated.is_none().then_some(local);
+        let assumptions = self.assumed_at_launch(sampler.has_sampled, guessed_local);
+        demand.is_exact &= assumptions.is_empty();
+        Ok(Work { global, local, demand, assumptions })
     }
 
     /// The position and value of each argument that the steps use.
-    fn argument_values(&self, launch: &LaunchValues) -> Result<Vec<(u32, f64)>, LaunchError> {
+    fn argument_values(&self, launch: &Launch) -> Result<Vec<(u32, f64)>, LaunchError> {
         let (mut values, mut missing) = (Vec::new(), Vec::new());
         for parameter in self.steps.parameters() {
             let Parameter::Argument { position, bits, is_unsigned } = parameter else { continue };
             let name = self.argument(position).map_or("", |argument| &argument.name);
-            let Some(&Setting { value, .. }) =
-                launch.arguments.iter().rfind(|it| it.is_for(position, name))
-            else {
+            let Some(value) = launch.argument(position, name) else {
                 missing.push((position, name.to_owned()));
                 continue;
             };
@@ -102,16 +73,20 @@ impl Formula {
         Err(LaunchError::Missing { global: launch.global.is_none(), arguments })
     }
 
-    /// Whether the work depends on the work-group size.
+    /// True if the work depends on the work-group size.
     pub fn uses_local(&self) -> bool {
         self.steps.parameters().any(|it| matches!(it, Parameter::Local(_) | Parameter::Groups(_)))
     }
 
-    fn assumed_at_launch(&self, values: &Values, guessed_local: Option<Sizes>) -> Vec<Assumption> {
+    fn assumed_at_launch(
+        &self,
+        has_sampled: bool,
+        guessed_local: Option<Sizes>,
+    ) -> Vec<Assumption> {
         let local = guessed_local.filter(|_| self.uses_local()).map(|local| {
             format!("the work depends on the work-group size, which the driver chooses; assumed {local}, unless 'local' is given")
         });
-        let sampled = values.is_sampled.then(|| {
+        let sampled = has_sampled.then(|| {
             "a sum with no closed form was estimated from a sample of its terms".to_owned()
         });
         let assumption =

@@ -1,12 +1,10 @@
 //! Decisions as metadata.
 
-use crate::{Decision, Judged, KernelFormula, Timing, Verdict, embedded, formulas};
+use crate::{Decision, Judged, Timing};
+use devmap_ir::Kernel;
 use devmap_ir::Metadata::{self, Integer, Number, Text, Tuple};
-use devmap_ir::{Kernel, Module};
-use devmap_machine::Seconds;
-use devmap_model::report::Slowdown;
+use devmap_model::report::{Slowdown, embedded};
 use devmap_model::{Band, Device, Rule};
-use serde::Serialize;
 use std::ffi::CStr;
 
 pub const DEVICE_METADATA: &CStr = c"devmap.device";
@@ -15,63 +13,41 @@ const SECONDS_METADATA: &CStr = c"devmap.seconds";
 const SLOWDOWN_METADATA: &CStr = c"devmap.slowdown";
 
 /// Replaces whatever an earlier run left on each kernel.
-pub fn annotate(module: Module, judged: &Judged, embed: bool) {
-    let counted = embed.then(|| formulas(module, judged.kernels.iter().map(|&(kernel, _)| kernel)));
-    annotate_any(module, judged, counted.as_deref(), |_| None);
-}
-
-/// The same, with both devices' times where a machine decided. `embed` has the formulas to embed.
-pub fn annotate_verdicts(
-    module: Module,
-    judged: &Judged<Verdict>,
-    embed: Option<&[KernelFormula]>,
-) {
-    annotate_any(module, judged, embed, |verdict| verdict.timing.as_ref());
-}
-
-fn annotate_any<K: Serialize + AsRef<Decision>>(
-    module: Module,
-    judged: &Judged<K>,
-    embed: Option<&[KernelFormula]>,
-    timing: fn(&K) -> Option<&Timing>,
-) {
+pub fn annotate(judged: &Judged, embed: bool) {
     let model = judged.report.model.as_deref().unwrap_or_default();
     for &(kernel, first) in &judged.kernels {
-        let verdict = first.map(|first| &judged.report.kernels[first]);
-        let decision = verdict.map(K::as_ref);
+        let decision = first.map(|first| &judged.report.kernels[first]);
+        let rule = decision.map(|decision| decision.rule.bands().iter().map(band).collect());
+        let slowed = decision.and_then(|decision| decision.slowdown.as_ref());
         kernel.set_metadata(DEVICE_METADATA, decision.and_then(|decision| device(decision, model)));
-        kernel.set_metadata(
-            RULE_METADATA,
-            decision.map(|decision| decision.rule.bands().iter().map(band).collect()),
-        );
-        kernel.set_metadata(
-            SLOWDOWN_METADATA,
-            decision.and_then(|decision| decision.slowdown.as_ref()).map(slowdown),
-        );
-        kernel.set_metadata(SECONDS_METADATA, verdict.and_then(timing).map(seconds));
+        kernel.set_metadata(RULE_METADATA, rule);
+        kernel.set_metadata(SLOWDOWN_METADATA, slowed.map(slowdown));
+        kernel.set_metadata(SECONDS_METADATA, decision.and_then(Decision::timing).map(seconds));
     }
-    if let Some(formulas) = embed.filter(|_| !judged.kernels.is_empty()) {
-        let (symbol, text) = embedded::encode_with_formulas(&judged.report.rules(), formulas);
-        module.embed(&symbol, text.as_bytes());
+    if embed && !judged.kernels.is_empty() {
+        let (symbol, text) = embedded::encode(&judged.report.rules(), judged.formulas());
+        judged.module.embed(&symbol, text.as_bytes());
     }
 }
 
 fn device(decision: &Decision, model: &str) -> Option<Vec<Metadata>> {
+    let fields = decision.stored_fields();
     Some(vec![
         Text(decision.device?.name().to_owned()),
         Number(decision.p_gpu),
         Text(model.to_owned()),
-        Text(if decision.launch_assumed { "launch-assumed" } else { "launch-given" }.to_owned()),
-        Text(decision.familiarity().to_owned()),
+        Text(if fields.launch_assumed { "launch-assumed" } else { "launch-given" }.to_owned()),
+        Text(if fields.familiar { "familiar" } else { "unfamiliar" }.to_owned()),
     ])
 }
 
 fn seconds(timing: &Timing) -> Vec<Metadata> {
-    let of = |(device, seconds): (Device, Seconds)| {
+    let of = |device: Device| {
+        let seconds = timing.prediction.seconds[device];
         let times = [seconds.total, seconds.kernel, seconds.transfer].map(Number);
         Tuple([Text(device.name().to_owned())].into_iter().chain(times).collect())
     };
-    [(Device::Cpu, timing.seconds.cpu), (Device::Gpu, timing.seconds.gpu)].map(of).into()
+    Device::BOTH.into_iter().map(of).collect()
 }
 
 fn band(band: &Band) -> Metadata {
@@ -92,7 +68,7 @@ pub fn read_rule(kernel: Kernel) -> Option<Result<Rule, &'static str>> {
     let band = |band: &Metadata| {
         let Tuple(items) = band else { return None };
         let [from, Text(name), switches @ ..] = &items[..] else { return None };
-        let device = [Device::Cpu, Device::Gpu].into_iter().find(|device| device.name() == name)?;
+        let device = Device::BOTH.into_iter().find(|device| device.name() == name)?;
         Some(Band {
             wgsize_from: integer(from)?,
             device,

@@ -1,131 +1,279 @@
-//! Decides by a classifier.
+//! Goes through a module's kernels, and decides each of their launches.
 
-use crate::launches::LaunchRow;
-use crate::tables::{self, Answer, Question, Tables, guarded};
-use crate::{ModelChoice, Options};
-use devmap_files::Result;
-use devmap_ir::{Budget, Kernel, Module, Reading};
-use devmap_model::report::{Decision, Report};
-use devmap_model::{Device, Model, Rule, Summary, Tokeniser};
-use std::path::Path;
+use crate::classified::Classifier;
+use crate::guard::guarded;
+use crate::launches::Launches;
+use crate::work::formulas;
+use crate::{Basis, Decision, ModelChoice, Options, Report, Sentence, Skipped, Timing, warnings};
+use devmap_files::{Result, printable};
+use devmap_ir::{Budget, Kernel, Module};
+use devmap_machine::{Machine, PredictionError, Predictor};
+use devmap_model::report::{KernelFormula, Slowdowns};
+use devmap_model::{Device, Model, Rule};
+use devmap_work::Launch;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub struct Judge {
     pub options: Options,
-    pub model: Model,
-    pub(crate) tables: Tables,
+    method: Method,
+    launches: Launches,
+    slowdowns: Slowdowns,
 }
 
-pub struct Judged<'m, K = Decision> {
-    pub report: Report<K>,
+enum Method {
+    Classifier(Box<Model>),
+    Machine(Arc<Machine>),
+}
+
+/// The decisions for one module.
+pub struct Judged<'m> {
+    pub module: Module<'m>,
+    pub report: Report,
     /// Each kernel, with the index of its first decision in the report.
     pub kernels: Vec<(Kernel<'m>, Option<usize>)>,
+    pub unasked: Vec<Unasked<'m>>,
+    formulas: OnceCell<Vec<KernelFormula>>,
+}
+
+/// A kernel whose launch lacks a value, or has a wrong one.
+pub struct Unasked<'m> {
+    pub kernel: Kernel<'m>,
+    pub reason: String,
+    /// True if the `launches` table has a row for it.
+    pub has_row: bool,
+}
+
+/// A kernel, and the launches at which it is to be decided.
+struct Question<'q, 'm> {
+    kernel: Kernel<'m>,
+    file: &'q str,
+    names: Vec<String>,
+    /// Each comes with the number of its row in the `launches` table.
+    launches: Vec<(Option<usize>, Launch)>,
 }
 
 impl Judge {
     pub fn load(options: Options) -> Result<Self> {
-        Ok(Self { model: options.model.load()?, tables: Tables::load(&options)?, options })
+        let method = match &options.machine {
+            Some(name) => Method::Machine(Machine::named(name)?.into()),
+            None => Method::Classifier(options.classifier().load()?.into()),
+        };
+        if let (Method::Machine(machine), Some(_)) = (&method, options.launch.interferers) {
+            machine.contention()?;
+        }
+        let launches = options.launches.as_deref().map(Launches::read).transpose()?;
+        let slowdowns = options.slowdown.as_deref().map(Slowdowns::read).transpose()?;
+        let (launches, slowdowns) = (launches.unwrap_or_default(), slowdowns.unwrap_or_default());
+        Ok(Self { options, method, launches, slowdowns })
     }
 
-    /// The report of a module with no kernels. A shipped model is not loaded for it.
-    pub fn report_without_kernels(options: &Options) -> Result<Report> {
-        Ok(match options.model {
-            ModelChoice::Shipped(index) => {
-                Report::empty(ModelChoice::names(index)[0].to_owned(), None)
-            }
-            ModelChoice::Folder(_) => Report::empty(options.model.load()?.manifest.platform, None),
-        })
+    /// Gives the report of a module with no kernels, and the files that it depends on. A shipped
+    /// model is not loaded for that.
+    pub fn report_without_kernels(options: &Options) -> Result<(Report, Vec<PathBuf>)> {
+        if let (None, ModelChoice::Shipped(index)) = (&options.machine, options.classifier()) {
+            let platform = ModelChoice::names(index)[0].to_owned();
+            return Ok((Report::empty(platform, None), options.input_files()));
+        }
+        let judge = Self::load(Options { launches: None, slowdown: None, ..options.clone() })?;
+        let files = [judge.input_files(), options.input_files()].concat();
+        Ok((Report { model: None, ..judge.empty_report() }, files))
+    }
+
+    pub fn classifier(&self) -> Option<&Model> {
+        if let Method::Classifier(model) = &self.method { Some(model) } else { None }
+    }
+
+    pub fn machine(&self) -> Option<&Arc<Machine>> {
+        if let Method::Machine(machine) = &self.method { Some(machine) } else { None }
+    }
+
+    /// The files whose contents the answers depend on.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let mut files = self.options.input_files();
+        if let Some(machine) = self.machine() {
+            let contention =
+                self.options.launch.interferers.and_then(|_| machine.contention().ok());
+            files.extend(
+                machine.files.iter().chain(contention.iter().flat_map(|it| &it.files)).cloned(),
+            );
+        }
+        files
     }
 
     pub fn empty_report(&self) -> Report {
-        Report::empty(self.model.manifest.platform.clone(), Some(self.model.identity()))
+        match &self.method {
+            Method::Classifier(it) => {
+                Report::empty(it.manifest.platform.clone(), Some(it.identity()))
+            }
+            Method::Machine(it) => Report::empty(it.name.clone(), Some(it.identity())),
+        }
     }
 
     /// `file` is the module's name in the report.
     pub fn judge<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
-        self.judge_only(module, file, None)
-    }
-
-    pub(crate) fn judge_only<'m>(
-        &self,
-        module: Module<'m>,
-        file: &str,
-        only: Option<&str>,
-    ) -> Judged<'m> {
-        let budget = Budget::of(module);
-        self.tables.judge(module, file, only, self.empty_report(), |question| {
-            let reading = question.kernel.read(self.model.manifest.tokeniser, &budget)?;
-            Ok(Answer::Decided(self.decide(question, &reading)?, Some(reading)))
-        })
-    }
-
-    /// For a module with no others beside it: also warns of its launch rows that went unused.
-    pub fn judge_alone<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
-        let (mut judged, source) = (self.judge(module, file), module.source_file());
-        self.warn_of_unused_rows(&mut judged.report, Some(&[Path::new(file), Path::new(&*source)]));
+        let questions = self.questions(module, file);
+        let kernels = questions.iter().map(|question| (question.kernel, None)).collect();
+        let (report, unasked, formulas) = (self.empty_report(), Vec::new(), OnceCell::new());
+        let mut judged = Judged { module, report, kernels, unasked, formulas };
+        let (budget, mut cut_short) = (Budget::of(module), Vec::new());
+        for (at, question) in questions.iter().enumerate() {
+            let decisions = guarded(|| match &self.method {
+                Method::Classifier(model) => {
+                    let reading = question.kernel.read(model.manifest.tokeniser, &budget)?;
+                    let classifier = Classifier::new(model, question.kernel, &reading)?;
+                    let name = printable(&question.names[0]);
+                    judged.report.warnings.extend(warnings::of_kernel(&name, &reading));
+                    cut_short.extend(reading.over_module_budget.then_some(name));
+                    Ok(self.classify(question, &classifier))
+                }
+                Method::Machine(machine) => {
+                    let formula = judged.formulas()[at].formula()?.clone();
+                    match self.time(question, Predictor::new(machine.clone(), formula).into()) {
+                        Err(PredictionError::Launch(cause)) => {
+                            judged.leave_unasked(question, cause.to_string());
+                            Ok(Vec::new())
+                        }
+                        timed => timed.map_err(|cause| cause.to_string()),
+                    }
+                }
+            });
+            judged.record(at, question, decisions);
+        }
+        judged.report.warnings.extend(warnings::of_module(&cut_short));
         judged
     }
 
-    /// Warns of `launches` rows that met no kernel. Given a module's files, rows for other
-    /// files are left to the compiles of those.
-    pub fn warn_of_unused_rows(&self, report: &mut Report, files: Option<&[&Path]>) {
-        self.tables.warn_of_unused_rows(report, files);
+    /// Judges a module with no others beside it, and so warns of its launch rows that went unused.
+    pub fn judge_single<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
+        let (mut judged, source) = (self.judge(module, file), module.source_file());
+        let files = [Path::new(file), Path::new(&*source)];
+        judged.report.warnings.extend(self.launches.warnings(Some(&files)));
+        judged
     }
 
-    /// For the command. In a build, most modules rightly have no kernel that was profiled.
-    pub fn warn_of_unused_slowdowns(&self, report: &mut Report) {
-        tables::warn_of_unused_slowdowns(&self.options, report);
+    /// Warns of the launch rows that met no kernel in any module so far.
+    pub fn warn_of_unused_rows(&self, report: &mut Report) {
+        report.warnings.extend(self.launches.warnings(None));
     }
 
-    /// A decision for each of the kernel's launch rows, or one without any.
-    fn decide(
+    /// Warns of the options that none of a command's kernels used, which go by `names`. In a build,
+    /// most modules rightly have no use for them.
+    pub fn warn_of_unused_options(&self, report: &mut Report, names: &[String]) {
+        let (options, machine) = (&self.options, self.machine().map(Arc::as_ref));
+        let unused =
+            warnings::of_options(options, machine, &self.slowdowns, &report.kernels, names);
+        report.warnings.extend(unused);
+    }
+
+    fn questions<'q, 'm>(&self, module: Module<'m>, file: &'q str) -> Vec<Question<'q, 'm>> {
+        let source = module.source_file();
+        let question = |kernel: Kernel<'m>| {
+            let (names, given) = (kernel.names(), &self.options.launch);
+            let rows = self.launches.matching(&names, &[Path::new(file), Path::new(&*source)]);
+            let launches = match rows.is_empty() {
+                true => vec![(None, given.clone())],
+                false => rows.into_iter().map(|(at, row)| (Some(at), row.or(given))).collect(),
+            };
+            let is_wanted = self.options.kernel.as_ref().is_none_or(|only| names.contains(only));
+            is_wanted.then_some(Question { kernel, file, names, launches })
+        };
+        module.kernels().into_iter().filter_map(question).collect()
+    }
+
+    fn classify(&self, question: &Question, classifier: &Classifier) -> Vec<Decision> {
+        let decide = |(row, launch): &(Option<usize>, Launch)| {
+            let (p_gpu, classification) = classifier.classify(launch);
+            let basis = Basis::Classified(classification);
+            self.decision(question, *row, p_gpu, classifier.rule.clone(), basis)
+        };
+        question.launches.iter().map(decide).collect()
+    }
+
+    fn time(
         &self,
         question: &Question,
-        reading: &Reading,
-    ) -> std::result::Result<Vec<Decision>, String> {
-        let Question { kernel, file, names, rows } = question;
-        let summary = &reading.summary;
-        let is_whole = !summary.over_budget && reading.missing_bodies.is_empty();
-        let assessment = self.model.assess(summary)?;
-        let required = kernel.required_work_group_size();
-        let surface = assessment.surface().requiring(required);
-        let rule = Rule::new(&surface);
-        let decision = |row: &Option<(usize, &LaunchRow)>| {
-            let (transfer, wgsize) =
-                row.map_or((None, None), |(_, row)| (row.transfer, row.wgsize()));
-            let transfer = transfer.or(self.options.transfer);
-            let wgsize = wgsize.or(self.options.wgsize).filter(|&size| size > 0).or(required);
-            let p_gpu = assessment.mean_probability(&surface, [transfer, wgsize]);
-            let is_confident = p_gpu.max(1.0 - p_gpu) >= self.options.min_confidence;
-            Decision {
-                file: (*file).to_owned(),
-                name: names[0].clone(),
-                device: is_confident.then(|| Device::choose(p_gpu)),
-                p_gpu,
-                familiar: is_whole && assessment.is_familiar([transfer, wgsize]),
-                transfer,
-                wgsize,
-                launch_assumed: transfer.is_none() || wgsize.is_none(),
-                tokens: summary.tokens.len(),
-                unknown_tokens: assessment.encoded.unknown,
-                unknown_words: assessment.encoded.unknown_words.clone(),
-                truncated: summary.tokens.len() > self.model.manifest.length,
-                rule: rule.clone(),
-                slowdown: self.tables.slowdowns.of(names),
-                row: row.map(|(at, _)| at),
-            }
+        predictor: Arc<Predictor>,
+    ) -> std::result::Result<Vec<Decision>, PredictionError> {
+        let decide = |(row, launch): &(Option<usize>, Launch)| {
+            let timing = Timing::new(&predictor, launch.clone())?;
+            let (p_gpu, rule) = (timing.prediction.p_gpu(), timing.rule());
+            Ok(self.decision(question, *row, p_gpu, rule, Basis::Timed(timing.into())))
         };
-        Ok(rows.iter().map(decision).collect())
+        question.launches.iter().map(decide).collect()
+    }
+
+    fn decision(
+        &self,
+        question: &Question,
+        row: Option<usize>,
+        p_gpu: f64,
+        rule: Rule,
+        basis: Basis,
+    ) -> Decision {
+        let is_confident = p_gpu.max(1.0 - p_gpu) >= self.options.min_confidence;
+        Decision {
+            file: question.file.to_owned(),
+            name: question.names[0].clone(),
+            device: is_confident.then(|| Device::choose(p_gpu)),
+            p_gpu,
+            rule,
+            slowdown: self.slowdowns.of(&question.names),
+            row,
+            basis,
+        }
     }
 }
 
-/// Each kernel's name, and its summary or the reason that it has none.
-pub fn summarise(
-    module: Module,
-    tokeniser: Tokeniser,
-) -> Vec<(String, std::result::Result<Summary, String>)> {
-    let budget = Budget::of(module);
-    let summary = |kernel: Kernel| {
-        (kernel.name().into_owned(), guarded(|| Ok(kernel.read(tokeniser, &budget)?.summary)))
-    };
-    module.kernels().into_iter().map(summary).collect()
+impl<'m> Judged<'m> {
+    /// The formula of each of its kernels, also of those with no decision. They are counted once.
+    pub fn formulas(&self) -> &[KernelFormula] {
+        self.formulas.get_or_init(|| formulas(self.module, self.kernels.iter().map(|it| it.0)))
+    }
+
+    /// Each kernel that has a decision, with its first.
+    pub fn decisions(&self) -> impl Iterator<Item = (Kernel<'m>, &Decision)> {
+        self.kernels
+            .iter()
+            .filter_map(|&(kernel, first)| Some((kernel, &self.report.kernels[first?])))
+    }
+
+    fn record(
+        &mut self,
+        at: usize,
+        question: &Question,
+        decisions: std::result::Result<Vec<Decision>, String>,
+    ) {
+        match decisions {
+            Ok(decisions) => {
+                self.kernels[at].1 = (!decisions.is_empty()).then_some(self.report.kernels.len());
+                self.report.kernels.extend(decisions);
+            }
+            Err(reason) => {
+                let name = printable(&question.names[0]);
+                self.report.warnings.push(format!("kernel '{name}' gets no decision: {reason}"));
+                self.skip(question, reason);
+            }
+        }
+    }
+
+    fn leave_unasked(&mut self, question: &Question<'_, 'm>, reason: String) {
+        self.skip(question, reason.clone());
+        let has_row = question.launches[0].0.is_some();
+        self.unasked.push(Unasked { kernel: question.kernel, reason, has_row });
+    }
+
+    fn skip(&mut self, question: &Question, reason: String) {
+        let (file, name) = (question.file.to_owned(), question.names[0].clone());
+        self.report.skipped.push(Skipped { file, name, reason });
+    }
+}
+
+impl Unasked<'_> {
+    pub fn sentence(&self) -> Sentence {
+        let mut sentence = Sentence::about(&self.kernel.name(), None);
+        sentence.add(" (", "Reason", &self.reason);
+        sentence.closed()
+    }
 }

@@ -1,38 +1,30 @@
 //! The `launches` table: launch values for each kernel.
 
-use crate::options::parse_switch;
-use crate::settings::check_launch_count;
-use devmap_files::{Column, Record, Result, Table};
-use devmap_work::{LaunchColumns, LaunchValues, Sizes};
+use crate::options::{check_launch_count, parse_switch};
+use devmap_files::{Column, Record, Result, Table, printable};
+use devmap_work::{Launch, LaunchColumns};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+/// A warning names this many launch rows at most.
+const ROWS_NAMED: usize = 8;
+
 #[derive(Default)]
-pub struct Launches {
-    pub path: PathBuf,
-    pub rows: Vec<LaunchRow>,
+pub(crate) struct Launches {
+    path: PathBuf,
+    rows: Vec<LaunchRow>,
     by_kernel: FxHashMap<String, Vec<usize>>,
 }
 
-pub struct LaunchRow {
-    pub line: usize,
-    pub kernel: String,
+struct LaunchRow {
+    line: usize,
+    kernel: String,
     file: Option<PathBuf>,
-    /// An empty cell leaves any of these to the options.
-    pub transfer: Option<u64>,
-    wgsize: Option<u64>,
-    pub launch: LaunchValues,
-    pub resident: Option<bool>,
-    pub launch_count: Option<u64>,
-    /// Set once the row has met its kernel.
-    pub met: OnceLock<()>,
-}
-
-impl LaunchRow {
-    pub fn wgsize(&self) -> Option<u64> {
-        self.wgsize.or(self.launch.local.map(Sizes::product))
-    }
+    /// An empty cell leaves its value to the options.
+    launch: Launch,
+    /// This is set once the row has met its kernel.
+    met: OnceLock<()>,
 }
 
 impl Launches {
@@ -60,11 +52,13 @@ impl Launches {
                 line: record.line,
                 kernel: record.required(kernel)?.to_owned(),
                 file: record.filled(file).map(|file| file.replace('\\', "/").into()),
-                transfer: filled(transfer).map(|column| record.size(column)).transpose()?,
-                wgsize: filled(wgsize).map(|column| record.count(column)).transpose()?,
-                launch: launch.read(&record)?,
-                resident: filled(resident).map(switch).transpose()?,
-                launch_count: filled(launch_count).map(times).transpose()?,
+                launch: Launch {
+                    transfer: filled(transfer).map(|column| record.size(column)).transpose()?,
+                    wgsize: filled(wgsize).map(|column| record.count(column)).transpose()?,
+                    resident: filled(resident).map(switch).transpose()?,
+                    launch_count: filled(launch_count).map(times).transpose()?,
+                    ..launch.read(&record)?
+                },
                 met: OnceLock::new(),
             })
         };
@@ -76,16 +70,36 @@ impl Launches {
         Ok(Self { path: path.to_owned(), rows, by_kernel })
     }
 
-    /// The rows, in order, for a kernel that goes by any of `names` in a module from `files`.
-    pub fn matching(&self, names: &[String], files: &[&Path]) -> Vec<usize> {
+    /// Gives the number and the launch of each row for a kernel that goes by any of `names`, in a
+    /// module from `files`.
+    pub fn matching(&self, names: &[String], files: &[&Path]) -> Vec<(usize, &Launch)> {
         let named = names.iter().filter_map(|name| self.by_kernel.get(name)).flatten().copied();
         let mut rows: Vec<usize> = named.filter(|&row| self.is_for(row, files)).collect();
         rows.sort_unstable();
-        rows
+        rows.iter().for_each(|&at| *self.rows[at].met.get_or_init(|| ()));
+        rows.into_iter().map(|at| (at, &self.rows[at].launch)).collect()
+    }
+
+    /// Warns of the rows that met no kernel. Given a module's files, rows for other files are left
+    /// to the compiles of those.
+    pub fn warnings(&self, files: Option<&[&Path]>) -> Vec<String> {
+        let is_unused = |&at: &usize| {
+            self.rows[at].met.get().is_none() && files.is_none_or(|files| self.is_for(at, files))
+        };
+        let (unused, path) =
+            (Vec::from_iter((0..self.rows.len()).filter(is_unused)), self.path.display());
+        let named = unused.iter().take(ROWS_NAMED).map(|&at| {
+            let (line, kernel) = (self.rows[at].line, printable(&self.rows[at].kernel));
+            format!("{path}:{line}: the launch row for '{kernel}' matches no kernel")
+        });
+        let more = unused.len().checked_sub(ROWS_NAMED).filter(|&more| more > 0);
+        named
+            .chain(more.map(|more| format!("{path}: {more} more launch rows match no kernel")))
+            .collect()
     }
 
     /// A row's file is relative to the table, or else is the last part of the module's path.
-    pub fn is_for(&self, row: usize, files: &[&Path]) -> bool {
+    fn is_for(&self, row: usize, files: &[&Path]) -> bool {
         let Some(named) = &self.rows[row].file else { return true };
         let from_table = self.path.with_file_name("").join(named);
         let same = |file: &&Path| match (

@@ -2,27 +2,25 @@
 //! and reports out.
 
 mod annotate;
-mod decider;
-mod formulas;
+mod classified;
+mod decision;
+mod guard;
 mod judge;
 mod launches;
 mod options;
-mod settings;
-mod tables;
-mod timer;
-mod verdict;
+mod report;
+mod sentence;
+mod timed;
 mod warnings;
 mod work;
 
-pub use annotate::{DEVICE_METADATA, annotate, annotate_verdicts, read_rule};
-pub use decider::{Decided, Decider, Unasked};
-pub use devmap_model::report::{
-    Decision, KernelFormula, KernelRule, REPORT_FORMAT, Report, Rules, Skipped, embedded,
-};
+pub use annotate::{DEVICE_METADATA, annotate, read_rule};
+pub use classified::{Classification, summarise};
+pub use decision::{Basis, Decision};
 pub use devmap_shipped::{ModelChoice, PLATFORMS, RECIPES};
-pub use formulas::formulas;
-pub use judge::{Judge, Judged, summarise};
-pub use options::{OPTIONS, Options};
-pub use settings::Settings;
-pub use verdict::{Timing, Verdict};
-pub use work::{Uncounted, count_work};
+pub use judge::{Judge, Judged, Unasked};
+pub use options::{Definition, OPTIONS, Options};
+pub use report::{Report, Skipped};
+pub use sentence::Sentence;
+pub use timed::Timing;
+pub use work::{Uncounted, count_work, formulas};

@@ -1,44 +1,59 @@
-//! The one table of options, whichever route they come by.
+//! The one table of options and their one parser, whichever route they come by.
 
 use crate::{ModelChoice, RECIPES};
 use devmap_files::{Error, Result, parse_count, parse_size};
+use devmap_work::{ArgumentValue, Launch};
 use std::path::PathBuf;
 
-/// Each option's name and meaning.
-pub const OPTIONS: &[(&str, &str)] = &[
-    ("platform", "A shipped model: nvidia-gtx970 (the default) or amd-tahiti"),
-    ("recipe", "Which of the platform's shipped models: tuned (the default) or paper"),
-    ("model", "A model folder written by `devmap train`"),
-    (
-        "machine",
-        "Decide by time: a folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`",
-    ),
-    ("kernel", "Only the kernel of this name"),
-    ("transfer", "Bytes moved between host and device, such as 4096 or 64MiB"),
-    ("wgsize", "The work-group size"),
-    ("global", "The launch's global size, such as 1048576 or 1024x1024"),
-    ("local", "Its work-group size, likewise. Without it, the driver chooses"),
-    ("arg", "A scalar argument, as NAME=VALUE or POSITION=VALUE; once for each that matters"),
-    ("trips", "The trips to assume for loops that depend on data"),
-    ("resident", "The data is where the kernel runs, and stays there"),
-    ("launch-count", "Launches that share one transfer; 1 by default"),
-    ("interferers", "Cores that load the memory; each device's slowdown model stretches its time"),
-    (
-        "launches",
-        "A CSV of kernel,transfer,wgsize or kernel,global,local,args, with an optional file column",
-    ),
-    ("report", "Where to write the JSON report: a file, or a folder for one file per module"),
-    ("slowdown", "JSON from `devmap interference predict`"),
-    ("min-confidence", "Give no device where its probability is below this, from 0 to 1"),
-    ("embed", "Put the launch rules and work formulas in the object file"),
-    ("stamp", "Any text. It is ignored, and so serves to change a compiler cache's key"),
+pub struct Definition {
+    pub name: &'static str,
+    /// What the help calls its value. A switch has none.
+    pub value_name: Option<&'static str>,
+    pub help: &'static str,
+}
+
+const fn option(name: &'static str, value_name: &'static str, help: &'static str) -> Definition {
+    Definition { name, value_name: Some(value_name), help }
+}
+
+const fn switch(name: &'static str, help: &'static str) -> Definition {
+    Definition { name, value_name: None, help }
+}
+
+#[rustfmt::skip]
+pub const OPTIONS: &[Definition] = &[
+    option("platform", "PLATFORM", "A shipped model: nvidia-gtx970 (the default) or amd-tahiti"),
+    option("recipe", "RECIPE", "Which of the platform's shipped models: tuned (the default) or paper"),
+    option("model", "DIR", "A model folder written by `devmap train`"),
+    option("machine", "MACHINE", "Decide by time: a folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`"),
+    option("kernel", "NAME", "Only the kernel of this name"),
+    option("transfer", "SIZE", "Bytes moved between host and device, such as 4096 or 64MiB"),
+    option("wgsize", "N", "The work-group size"),
+    option("global", "SIZES", "The launch's global size, such as 1048576 or 1024x1024"),
+    option("local", "SIZES", "Its work-group size, likewise. Without it, the driver chooses"),
+    option("arg", "NAME=VALUE", "A scalar argument, by its name or its position from 0; once for each that matters"),
+    option("trips", "N", "The trips to assume for loops that depend on data"),
+    switch("resident", "The data is where the kernel runs, and stays there"),
+    option("launch-count", "N", "Launches that share one transfer; 1 by default"),
+    option("interferers", "N", "Cores that load the memory; each device's slowdown model stretches its time"),
+    option("launches", "CSV", "A table of kernel,transfer,wgsize or kernel,global,local,args, with an optional file column"),
+    option("report", "PATH", "Where to write the JSON report: a file, or a folder for one file per module"),
+    option("slowdown", "JSON", "The output of `devmap interference predict`"),
+    option("min-confidence", "P", "Give no device where its probability is below this, from 0 to 1"),
+    switch("embed", "Put the launch rules and work formulas in a section that reaches the object file"),
+    option("stamp", "TEXT", "Any text. It is ignored, and so serves to change a compiler cache's key"),
 ];
 
+/// All that a user can set.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
-    pub model: ModelChoice,
-    pub transfer: Option<u64>,
-    pub wgsize: Option<u64>,
+    /// The classifier that was named.
+    pub model: Option<ModelChoice>,
+    /// Where there is one, its times decide, and no classifier is loaded.
+    pub machine: Option<String>,
+    /// The only kernel to judge.
+    pub kernel: Option<String>,
+    pub launch: Launch,
     pub launches: Option<PathBuf>,
     pub report: Option<PathBuf>,
     pub slowdown: Option<PathBuf>,
@@ -49,16 +64,17 @@ pub struct Options {
 impl Options {
     /// Applies `name=value;name=value` from `route`, over whatever was set before.
     pub fn apply_list(&mut self, route: &str, list: &str) -> Result<()> {
-        self.apply(route, split_list(list))
+        let items = list.split(';').map(str::trim).filter(|item| !item.is_empty());
+        self.apply(route, items.map(|item| item.split_once('=').unwrap_or((item, ""))))
     }
 
     pub fn apply<'a>(
         &mut self,
         route: &str,
-        settings: impl Iterator<Item = (&'a str, &'a str)>,
+        values: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> Result<()> {
         let (mut shipped, mut has_folder) = (None, false);
-        for (name, value) in settings.map(|(name, value)| (name.trim(), value.trim())) {
+        for (name, value) in values.map(|(name, value)| (name.trim(), value.trim())) {
             shipped = shipped.or(matches!(name, "platform" | "recipe").then_some(name));
             has_folder |= name == "model";
             if let Some(shipped) = shipped.filter(|_| has_folder) {
@@ -70,77 +86,94 @@ impl Options {
         Ok(())
     }
 
-    fn set(&mut self, name: &str, value: &str) -> std::result::Result<(), String> {
+    pub fn set(&mut self, name: &str, value: &str) -> std::result::Result<(), String> {
+        let Some(definition) = OPTIONS.iter().find(|option| option.name == name) else {
+            let names = Vec::from_iter(OPTIONS.iter().map(|option| option.name)).join(", ");
+            return Err(format!("unknown; the options are {names}, with ';' between them"));
+        };
+        if value.is_empty() && definition.value_name.is_some() {
+            return Err(format!("it needs a value, as in {name}=VALUE"));
+        }
+        let (classifier, launch) = (self.classifier(), &mut self.launch);
         match name {
-            _ if OPTIONS.iter().all(|option| option.0 != name) => {
-                let names: Vec<&str> = OPTIONS.iter().map(|option| option.0).collect();
-                return Err(format!(
-                    "unknown; the options are {}, with ';' between them",
-                    names.join(", ")
-                ));
-            }
-            "embed" => self.embed = parse_switch(value)?,
-            "resident" => {}
-            _ if value.is_empty() => return Err(format!("it needs a value, as in {name}=VALUE")),
-            "platform" => self.model = self.model.with_platform(value)?,
-            "recipe" => self.model = self.model.with_recipe(value)?,
-            "model" => self.model = ModelChoice::Folder(value.into()),
-            "transfer" => self.transfer = Some(parse_size(value)?),
-            "wgsize" => self.wgsize = Some(parse_count(value)?),
+            "platform" => self.model = Some(classifier.with_platform(value)?),
+            "recipe" => self.model = Some(classifier.with_recipe(value)?),
+            "model" => self.model = Some(ModelChoice::Folder(value.into())),
+            "machine" => self.machine = Some(value.to_owned()),
+            "kernel" => self.kernel = Some(value.to_owned()),
+            "transfer" => launch.transfer = Some(parse_size(value)?),
+            "wgsize" => launch.wgsize = Some(parse_count(value)?),
+            "global" => launch.global = Some(value.parse()?),
+            "local" => launch.local = Some(value.parse()?),
+            "arg" => launch.arguments.extend(ArgumentValue::parse_list(value)?),
+            "trips" => launch.trips = Some(parse_count(value)?),
+            "resident" => launch.resident = Some(parse_switch(value)?),
+            "launch-count" => launch.launch_count = Some(check_launch_count(parse_count(value)?)?),
+            "interferers" => launch.interferers = Some(parse_count(value)?),
             "launches" => self.launches = Some(value.into()),
             "report" => self.report = Some(value.into()),
             "slowdown" => self.slowdown = Some(value.into()),
-            "min-confidence" => self.min_confidence = Self::parse_confidence(value)?,
+            "min-confidence" => self.min_confidence = parse_confidence(value)?,
+            "embed" => self.embed = parse_switch(value)?,
             _ => {}
         }
         Ok(())
     }
 
-    pub fn parse_confidence(text: &str) -> std::result::Result<f64, String> {
-        let confidence = text.parse().ok().filter(|value| (0.0..=1.0).contains(value));
-        confidence.ok_or(format!("'{text}' is not a number from 0 to 1"))
-    }
-
     /// The names and values that `apply` would turn into these options.
-    pub fn settings(&self) -> Vec<(&'static str, String)> {
-        let path = |path: &PathBuf| path.to_string_lossy().into_owned();
-        let (model, recipe) = match &self.model {
-            ModelChoice::Shipped(index) => {
-                let [platform, recipe] = ModelChoice::names(*index);
-                (("platform", Some(platform.to_owned())), Some(recipe))
-            }
-            ModelChoice::Folder(folder) => (("model", Some(path(folder))), None),
+    pub fn list(&self) -> Vec<(&'static str, String)> {
+        fn text(value: Option<impl ToString>) -> Option<String> {
+            value.map(|value| value.to_string())
+        }
+        let path = |path: &Option<PathBuf>| text(path.as_ref().map(|path| path.display()));
+        let (shipped, folder) = match &self.model {
+            Some(ModelChoice::Shipped(index)) => (Some(ModelChoice::names(*index)), None),
+            Some(ModelChoice::Folder(folder)) => (None, Some(folder.clone())),
+            None => (None, None),
         };
-        let all = [
-            model,
-            ("recipe", recipe.filter(|&recipe| recipe != RECIPES[0]).map(str::to_owned)),
-            ("transfer", self.transfer.map(|bytes| bytes.to_string())),
-            ("wgsize", self.wgsize.map(|size| size.to_string())),
-            ("launches", self.launches.as_ref().map(path)),
-            ("report", self.report.as_ref().map(path)),
-            ("slowdown", self.slowdown.as_ref().map(path)),
-            (
-                "min-confidence",
-                (self.min_confidence > 0.0).then(|| self.min_confidence.to_string()),
-            ),
-            ("embed", self.embed.then(|| "true".to_owned())),
+        let launch = &self.launch;
+        let single = [
+            ("platform", text(shipped.map(|[platform, _]| platform))),
+            ("recipe", text(shipped.map(|[_, recipe]| recipe).filter(|&it| it != RECIPES[0]))),
+            ("model", path(&folder)),
+            ("transfer", text(launch.transfer)),
+            ("wgsize", text(launch.wgsize)),
+            ("launches", path(&self.launches)),
+            ("report", path(&self.report)),
+            ("slowdown", path(&self.slowdown)),
+            ("min-confidence", text(Some(self.min_confidence).filter(|&least| least > 0.0))),
+            ("embed", text(self.embed.then_some(true))),
+            ("machine", self.machine.clone()),
+            ("kernel", self.kernel.clone()),
+            ("global", text(launch.global)),
+            ("local", text(launch.local)),
+            ("trips", text(launch.trips)),
+            ("resident", text(launch.is_resident().then_some(true))),
+            ("launch-count", text(launch.launch_count)),
+            ("interferers", text(launch.interferers)),
         ];
-        all.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+        let single = single.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        single.chain(launch.arguments.iter().map(|it| ("arg", it.to_string()))).collect()
     }
 
-    /// The files whose contents the answers depend on.
-    pub fn input_files(&self) -> Vec<PathBuf> {
+    /// The classifier that was named, or else the default one.
+    pub fn classifier(&self) -> ModelChoice {
+        self.model.clone().unwrap_or_default()
+    }
+
+    /// The files that the options name, whose contents the answers depend on.
+    pub(crate) fn input_files(&self) -> Vec<PathBuf> {
         let model = match &self.model {
-            ModelChoice::Folder(folder) => devmap_model::ModelFiles::paths(folder),
-            ModelChoice::Shipped(_) => Vec::new(),
+            Some(ModelChoice::Folder(folder)) => devmap_model::ModelFiles::paths(folder),
+            _ => Vec::new(),
         };
         model.into_iter().chain(self.launches.clone()).chain(self.slowdown.clone()).collect()
     }
 }
 
-pub(crate) fn split_list(list: &str) -> impl Iterator<Item = (&str, &str)> + Clone {
-    let items = list.split(';').map(str::trim).filter(|item| !item.is_empty());
-    items.map(|item| item.split_once('=').unwrap_or((item, "")))
+fn parse_confidence(text: &str) -> std::result::Result<f64, String> {
+    let confidence = text.parse().ok().filter(|value| (0.0..=1.0).contains(value));
+    confidence.ok_or(format!("'{text}' is not a number from 0 to 1"))
 }
 
 pub(crate) fn parse_switch(value: &str) -> std::result::Result<bool, String> {
@@ -148,5 +181,42 @@ pub(crate) fn parse_switch(value: &str) -> std::result::Result<bool, String> {
         "" | "1" | "true" | "on" | "yes" => Ok(true),
         "0" | "false" | "off" | "no" => Ok(false),
         _ => Err(format!("'{value}' is neither true nor false")),
+    }
+}
+
+pub(crate) fn check_launch_count(count: u64) -> std::result::Result<u64, String> {
+    (count > 0).then_some(count).ok_or("there must be at least 1 launch".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn applied(lists: &[&str]) -> Result<Options> {
+        let mut options = Options::default();
+        lists.iter().try_for_each(|list| options.apply_list("here", list)).map(|()| options)
+    }
+
+    #[test]
+    fn a_later_route_wins_and_arguments_add_up() {
+        let Options { launch, .. } =
+            applied(&["global=8; arg=n=1;wgsize=4", "global=64x2;arg=m=2 n=3"]).unwrap();
+        assert_eq!((launch.wgsize, launch.global.unwrap().get()), (Some(4), [64, 2, 1]));
+        let arguments = Vec::from_iter(launch.arguments.iter().map(ArgumentValue::to_string));
+        assert_eq!(arguments, ["n=1", "m=2", "n=3"]);
+    }
+
+    #[test]
+    fn an_error_names_the_route_and_the_option() {
+        for (list, start) in [
+            ("global=0", "here: option 'global': '0' is not a launch size"),
+            ("local=1x1x1x1", "here: option 'local': '1x1x1x1' is not a launch size"),
+            ("arg=64", "here: option 'arg': '64' is not an argument's value"),
+            ("arg", "here: option 'arg': it needs a value"),
+            ("globl=8", "here: option 'globl': unknown"),
+        ] {
+            let message = applied(&[list]).unwrap_err().to_string();
+            assert!(message.starts_with(start), "{message}");
+        }
     }
 }

@@ -1,7 +1,11 @@
-//! What a user is told where part of a kernel went unread.
+//! What a user is told where part of a kernel went unread, or an option unused.
 
+use crate::{Decision, Options};
 use devmap_files::printable;
 use devmap_ir::{MAX_CALL_DEPTH, MAX_REPEATED_INSTRUCTIONS, MODULE_INLINING, Reading};
+use devmap_machine::Machine;
+use devmap_machine::contention::SLOWDOWN_FILES;
+use devmap_model::report::Slowdowns;
 
 /// A warning names this many functions at most.
 const NAMED: usize = 3;
@@ -32,6 +36,60 @@ pub(crate) fn of_module(cut_short: &[String]) -> Option<String> {
             listed(cut_short)
         )
     })
+}
+
+/// `names` are all that the kernels go by.
+pub(crate) fn of_options(
+    options: &Options,
+    machine: Option<&Machine>,
+    slowdowns: &Slowdowns,
+    decisions: &[Decision],
+    names: &[String],
+) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let slowdown_file = options.slowdown.as_ref().map(|path| path.display());
+    if let Some(path) = &slowdown_file
+        && decisions.iter().all(|decision| decision.slowdown.is_none())
+    {
+        warnings.push(format!("{path}: it names none of these kernels"));
+    }
+    match machine {
+        None => warnings.extend(of_launch_without_machine(options)),
+        Some(machine) if !decisions.is_empty() => {
+            let formulas =
+                decisions.iter().filter_map(|it| Some(&**it.timing()?.predictor.formula()));
+            warnings.extend(options.launch.unknown_arguments(formulas).map(|key| {
+                format!("no kernel has a scalar argument '{}'", printable(&key.to_string()))
+            }));
+            if options.launch.interferers > Some(0)
+                && machine.contention().is_ok_and(|it| it.files.is_empty())
+            {
+                warnings.push(format!(
+                    "'interferers' stretches neither device; `devmap interference train` writes {} \
+                     or {} for a machine's folder",
+                    SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
+                ));
+            }
+        }
+        Some(_) => {}
+    }
+    if let Some(path) = slowdown_file {
+        let unmatched = slowdowns.unmatched(names).into_iter();
+        warnings.extend(
+            unmatched.map(|it| format!("{path}: the prediction for '{it}' matches no kernel")),
+        );
+    }
+    warnings
+}
+
+fn of_launch_without_machine(options: &Options) -> Option<String> {
+    const FOR_TIMES: [&str; 6] =
+        ["global", "arg", "trips", "resident", "launch-count", "interferers"];
+    let mut names = Vec::from_iter(options.list().into_iter().map(|(name, _)| name));
+    names.retain(|name| FOR_TIMES.contains(name));
+    names.dedup();
+    (!names.is_empty())
+        .then(|| format!("without 'machine', these options do nothing: {}", names.join(", ")))
 }
 
 fn listed(names: &[String]) -> String {

@@ -1,22 +1,36 @@
-//! The work of a module's kernels, for `devmap work` and `print<devmap-work>`.
+//! The work formulas of a module's kernels.
 
-use crate::tables::guarded;
+use crate::guard::guarded;
 use devmap_files::printable;
-use devmap_ir::{Budget, Module};
-use devmap_work::{KernelWork, LaunchValues};
+use devmap_ir::{Budget, Kernel, Module};
+use devmap_model::report::KernelFormula;
+use devmap_work::{KernelWork, Launch};
 
-/// Each kernel that goes by the name `only`, or else all, with its formula or why it has none.
-/// A launch with any value in it is evaluated.
+/// The kernels share the module's budget, so a module always gets the same formulas.
+pub fn formulas<'m>(
+    module: Module<'m>,
+    kernels: impl IntoIterator<Item = Kernel<'m>>,
+) -> Vec<KernelFormula> {
+    let budget = Budget::of(module);
+    let count = |kernel: Kernel| {
+        let formula = guarded(|| kernel.work(&budget)).map(Into::into);
+        KernelFormula::new(kernel.name().into_owned(), kernel.names().into_iter().nth(1), formula)
+    };
+    kernels.into_iter().map(count).collect()
+}
+
+/// Counts the kernel that goes by the name `only`, or else all, for `devmap work` and
+/// `print<devmap-work>`. A launch with any value in it is evaluated.
 pub fn count_work(
     module: Module,
     only: Option<&str>,
-    launch: &LaunchValues,
+    launch: &Launch,
 ) -> Vec<Result<KernelWork, Uncounted>> {
     let budget = Budget::of(module);
     let is_wanted =
         |names: Vec<String>| only.is_none_or(|only| names.iter().any(|name| name == only));
     let kernels = module.kernels().into_iter().filter(|kernel| is_wanted(kernel.names()));
-    let count = |kernel: devmap_ir::Kernel| {
+    let count = |kernel: Kernel| {
         let name = kernel.name().into_owned();
         let failure = |reason, is_launch_at_fault| Uncounted {
             name: name.clone(),
@@ -24,8 +38,7 @@ pub fn count_work(
             is_launch_at_fault,
         };
         let formula = guarded(|| kernel.work(&budget)).map_err(|reason| failure(reason, false))?;
-        let work =
-            (*launch != LaunchValues::default()).then(|| formula.evaluate(launch)).transpose();
+        let work = launch.has_work_values().then(|| formula.evaluate(launch)).transpose();
         let work = work.map_err(|error| failure(error.to_string(), true))?;
         Ok(KernelWork { name, formula, work })
     };
@@ -36,7 +49,7 @@ pub fn count_work(
 pub struct Uncounted {
     pub name: String,
     pub reason: String,
-    /// The kernel has a formula, but the launch lacks a value or has a wrong one.
+    /// True if the kernel has a formula, but the launch lacks a value or has a wrong one.
     pub is_launch_at_fault: bool,
 }
 

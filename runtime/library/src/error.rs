@@ -1,9 +1,10 @@
+//! The errors that the library gives.
+
 use devmap_files::printable;
 use std::fmt::Display;
 
 /// What was at fault. The numbers are those of `devmap_status` in C.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ErrorKind {
     /// A value that the function does not take.
     Usage = 1,
@@ -24,7 +25,7 @@ pub enum ErrorKind {
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
-    /// One printable line.
+    /// The message is one printable line.
     pub message: String,
 }
 

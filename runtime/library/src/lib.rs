@@ -1,11 +1,11 @@
 //! Picks devices while a program runs, without LLVM.
 //!
-//! A [`Program`] binds kernels' formulas to a [`Machine`]. Each [`Kernel`] times a [`Launch`] and
+//! A [`Program`] binds kernels' formulas to a [`Machine`]. Each [`Kernel`] times a [`Call`] and
 //! learns from measured ones, and [`plan`] places a sequence of launches that share buffers.
 //! Everything may be shared between threads.
 
+mod call;
 mod error;
-mod history;
 mod kernel;
 mod machine;
 mod min_cut;
@@ -13,12 +13,11 @@ mod plan;
 mod program;
 mod source;
 
-pub use devmap_model::Device;
+pub use call::Call;
+pub use devmap_machine::{Machine, Prediction};
+pub use devmap_model::{Device, PerDevice};
 pub use error::{Error, ErrorKind, Result};
-pub use kernel::{Answer, Kernel, Launch};
-pub use machine::Machine;
+pub use kernel::Kernel;
+pub use machine::open_machine;
 pub use plan::{Access, Buffer, MAX_TASKS, Plan, Task, plan};
 pub use program::Program;
-
-/// In the order of every pair of values in this crate.
-pub const DEVICES: [Device; 2] = [Device::Cpu, Device::Gpu];

@@ -6,8 +6,8 @@
 //! Such costs are those of a cut in a graph, and the best plan is a minimum cut.
 
 use crate::min_cut::Network;
-use crate::{DEVICES, Device, ErrorKind, Result};
-use devmap_machine::Processor;
+use crate::{Device, ErrorKind, PerDevice, Result};
+use devmap_machine::{Copies, Processor};
 
 pub const MAX_TASKS: usize = 1 << 20;
 
@@ -16,7 +16,7 @@ pub const MAX_TASKS: usize = 1 << 20;
 pub struct Buffer {
     pub bytes: u64,
     pub is_on_host: bool,
-    pub is_on_device: [bool; 2],
+    pub is_on_device: PerDevice<bool>,
     /// The host needs it after the last task.
     pub is_read_back: bool,
 }
@@ -32,28 +32,27 @@ pub enum Access {
 /// A launch, or anything else that either device can do.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Task {
-    /// On each device, with its buffers in place.
-    pub seconds: [f64; 2],
-    /// With each buffer's index.
+    /// The task's time on each device, with its buffers in place.
+    pub seconds: PerDevice<f64>,
+    /// Each access comes with its buffer's index.
     pub accesses: Vec<(usize, Access)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Plan {
-    /// One for each task.
+    /// There is one device for each task.
     pub devices: Vec<Device>,
-    /// Of all tasks and moves.
+    /// The time of all tasks and moves.
     pub seconds: f64,
     pub move_seconds: f64,
     /// What `seconds` would be with every task on one device.
-    pub alone: [f64; 2],
+    pub alone: PerDevice<f64>,
 }
 
 /// What a buffer holds from one write to the next.
 struct Version {
     buffer: usize,
-    /// `None` for what it holds at the start.
+    /// What the buffer holds at the start has no writer.
     writer: Option<usize>,
     readers: Vec<usize>,
     is_read_back: bool,
@@ -62,12 +61,12 @@ struct Version {
 /// What a version costs once its writer has a device.
 struct MoveCosts {
     read_back: f64,
-    /// For each device, if any reader is there.
-    readers: [f64; 2],
+    /// What it costs if any reader is on each device.
+    readers: PerDevice<f64>,
 }
 
 /// The plan of the least total time. Where plans tie, a task gets the CPU.
-pub fn plan(processors: &[Processor; 2], tasks: &[Task], buffers: &[Buffer]) -> Result<Plan> {
+pub fn plan(processors: &PerDevice<Processor>, tasks: &[Task], buffers: &[Buffer]) -> Result<Plan> {
     check(tasks, buffers)?;
     let versions = versions(tasks, buffers);
     let costs = |version: &Version, writer: Option<Device>| {
@@ -77,42 +76,50 @@ pub fn plan(processors: &[Processor; 2], tasks: &[Task], buffers: &[Buffer]) -> 
     // The source's side is the CPU. The first nodes are the tasks.
     let mut network = Network::default();
     for task in tasks {
-        network.add_node(task.seconds[1] - task.seconds[0]);
+        network.add_node(task.seconds.gpu - task.seconds.cpu);
     }
     for version in &versions {
         let readers = &version.readers;
         let Some(writer) = version.writer else {
-            let [to_cpu, to_gpu] = costs(version, None).readers;
+            let PerDevice { cpu: to_cpu, gpu: to_gpu } = costs(version, None).readers;
             network.charge_any_at_sink(None, readers, to_gpu);
             network.charge_any_at_source(None, readers, to_cpu);
             continue;
         };
-        let [from_cpu, from_gpu] = DEVICES.map(|device| costs(version, Some(device)));
+        let PerDevice { cpu: from_cpu, gpu: from_gpu } =
+            Device::BOTH.map(|device| costs(version, Some(device)));
         network.add_supply(writer, from_gpu.read_back - from_cpu.read_back);
-        network.charge_any_at_sink(Some(writer), readers, from_cpu.readers[1]);
-        network.charge_any_at_source(Some(writer), readers, from_gpu.readers[0]);
+        network.charge_any_at_sink(Some(writer), readers, from_cpu.readers.gpu);
+        network.charge_any_at_source(Some(writer), readers, from_gpu.readers.cpu);
     }
     let sides = network.sink_side().into_iter().take(tasks.len());
-    let devices = Vec::from_iter(sides.map(|is_sink| DEVICES[usize::from(is_sink)]));
+    let devices =
+        Vec::from_iter(sides.map(|is_sink| if is_sink { Device::Gpu } else { Device::Cpu }));
 
     let times = |device_of: &dyn Fn(usize) -> Device| {
         let moves = versions.iter().fold(0.0, |sum, version| {
             let costs = costs(version, version.writer.map(device_of));
             let is_read_on = |device| version.readers.iter().any(|&at| device_of(at) == device);
-            let sent = DEVICES.into_iter().filter(|&device| is_read_on(device));
-            sent.fold(sum + costs.read_back, |sum, device| sum + costs.readers[device as usize])
+            let sent = Device::BOTH.into_iter().filter(|&device| is_read_on(device));
+            sent.fold(sum + costs.read_back, |sum, device| sum + costs.readers[device])
         });
-        let each = tasks.iter().enumerate().map(|(at, task)| task.seconds[device_of(at) as usize]);
+        let each = tasks.iter().enumerate().map(|(at, task)| task.seconds[device_of(at)]);
         (each.fold(moves, |sum, seconds| sum + seconds), moves)
     };
     let (seconds, move_seconds) = times(&|at| devices[at]);
-    Ok(Plan { seconds, move_seconds, alone: DEVICES.map(|device| times(&|_| device).0), devices })
+    Ok(Plan {
+        seconds,
+        move_seconds,
+        alone: Device::BOTH.map(|device| times(&|_| device).0),
+        devices,
+    })
 }
 
 fn check(tasks: &[Task], buffers: &[Buffer]) -> Result<()> {
     let is_time = |seconds: &f64| (0.0..1e290).contains(seconds);
     let is_sound = |task: &Task| {
-        task.seconds.iter().all(is_time) && task.accesses.iter().all(|it| it.0 < buffers.len())
+        task.seconds.each_ref().into_iter().all(is_time)
+            && task.accesses.iter().all(|it| it.0 < buffers.len())
     };
     let cause = match tasks.iter().position(|task| !is_sound(task)) {
         _ if tasks.len() > MAX_TASKS => format!("a plan has at most {MAX_TASKS} launches"),
@@ -144,24 +151,28 @@ fn versions(tasks: &[Task], buffers: &[Buffer]) -> Vec<Version> {
 
 impl MoveCosts {
     fn new(
-        processors: &[Processor; 2],
+        processors: &PerDevice<Processor>,
         buffer: &Buffer,
         is_read_back: bool,
         writer: Option<Device>,
     ) -> Self {
-        let bytes = buffer.bytes as f64;
+        let bytes = buffer.bytes;
         let (is_on_host, is_on_device) = match writer {
-            Some(writer) => (false, DEVICES.map(|device| device == writer)),
+            Some(writer) => (false, Device::BOTH.map(|device| device == writer)),
             None => (buffer.is_on_host, buffer.is_on_device),
         };
-        let holders = processors.iter().zip(is_on_device).filter(|(_, holds)| *holds);
-        let fetches = holders.map(|(holder, _)| holder.transfer([0.0, bytes, 1.0]));
+        let holders =
+            processors.each_ref().into_iter().zip(is_on_device).filter(|(_, holds)| *holds);
+        let fetches = holders.map(|(holder, _)| holder.transfer(Copies::to_host(bytes)));
         let Some(fetch) = fetches.chain(is_on_host.then_some(0.0)).reduce(f64::min) else {
-            return Self { read_back: 0.0, readers: [0.0; 2] };
+            return Self { read_back: 0.0, readers: PerDevice::both(0.0) };
         };
         // One fetch serves both the host and the other device.
         let (read_back, fetch) = if is_read_back { (fetch, 0.0) } else { (0.0, fetch) };
-        let send = |at: usize| fetch + processors[at].transfer([bytes, 0.0, 1.0]);
-        Self { read_back, readers: [0, 1].map(|at| if is_on_device[at] { 0.0 } else { send(at) }) }
+        let send = |at: Device| fetch + processors[at].transfer(Copies::to_device(bytes));
+        Self {
+            read_back,
+            readers: PerDevice::from_fn(|at| if is_on_device[at] { 0.0 } else { send(at) }),
+        }
     }
 }

@@ -22,24 +22,24 @@ impl Program {
         Self { machine: Arc::clone(machine), kernels }
     }
 
-    /// From a report, or from an object, a program or PTX that was built with `embed`.
+    /// Reads a report, or an object, a program or PTX that was built with `embed`.
     pub fn from_file(machine: &Arc<Machine>, path: &Path) -> Result<Self> {
         let bytes = read_bytes(path).map_err(|cause| ErrorKind::File.because(cause))?;
         Self::from_bytes(machine, path, &bytes)
     }
 
-    /// The same from a file's contents. `name` is only for errors.
+    /// Reads the contents of such a file. `name` is only for errors.
     pub fn from_bytes(machine: &Arc<Machine>, name: &Path, bytes: &[u8]) -> Result<Self> {
         let formulas = KernelFormula::find(name, bytes);
         Ok(Self::new(machine, formulas.map_err(|cause| ErrorKind::File.because(cause))?))
     }
 
-    /// From OpenCL C and the options of `clBuildProgram`, through the command or its cache.
+    /// Counts OpenCL C with the options of `clBuildProgram`, through the command or its cache.
     pub fn from_source(machine: &Arc<Machine>, source: &[u8], options: &OsStr) -> Result<Self> {
         Ok(Self::new(machine, source::formulas(source, options)?))
     }
 
-    /// By its symbol, or else by its plain C++ name.
+    /// Finds a kernel by its symbol, or else by its plain C++ name.
     pub fn kernel(&self, name: &str) -> Result<&Kernel> {
         let matching = |test: &dyn Fn(&KernelFormula) -> bool| {
             Vec::from_iter(self.kernels.iter().filter(|(stored, _)| test(stored)))

@@ -1,8 +1,7 @@
 //! Formulas from OpenCL C. The command makes them, as that needs LLVM, and a cache keeps them.
 
 use crate::{ErrorKind, Result};
-use devmap_files::find_program;
-use devmap_files::{read_bytes, write_atomic};
+use devmap_files::{find_program, read_bytes, write_atomic};
 use devmap_model::report::KernelFormula;
 use devmap_model::{cache_folders, digest, keep_newest, this_library};
 use serde::{Deserialize, Serialize};
@@ -47,7 +46,7 @@ pub(crate) fn formulas(source: &[u8], options: &OsStr) -> Result<Vec<KernelFormu
     Ok(entry.formulas)
 }
 
-/// The one that the user names, or the one that was installed with this library, or any.
+/// Finds the command that the user names, or the one that was installed with this library, or any.
 fn find_command() -> Result<PathBuf> {
     let named = std::env::var_os(COMMAND_VARIABLE).filter(|name| !name.is_empty());
     let installed = || Some(this_library()?.parent()?.parent()?.join("bin/devmap"));

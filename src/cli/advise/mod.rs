@@ -11,7 +11,7 @@ use devmap_files::find_program;
 use devmap_files::{align_columns, parse_count, printable, refuse_overwrite, write_atomic};
 use devmap_measure::recording::Reason;
 use devmap_measure::recording::trace::trace;
-use devmap_runtime::{Machine, Program};
+use devmap_runtime::{Machine, Program, open_machine};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -49,7 +49,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let machine = Machine::open(Some(&arguments.machine))?;
+    let machine = open_machine(Some(&arguments.machine))?;
     let command = arguments.program.command.clone();
     // Any of the program's arguments may name a file that it reads.
     let on_path = command[0].to_str().and_then(find_program);

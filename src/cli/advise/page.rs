@@ -48,7 +48,8 @@ fn totals(advice: &Advice) -> String {
         ("CPU alone", "cpu", seconds.cpu, transfers.cpu),
         ("GPU alone", "gpu", seconds.gpu, transfers.gpu),
     ];
-    let split = advice.split.iter().filter(|split| !split.launches.both().contains(&0));
+    let split =
+        advice.split.iter().filter(|split| split.launches.into_iter().all(|count| count > 0));
     let split = split.map(|it| ("Best split", "split", it.seconds, it.transfer_seconds));
     let longest = seconds.cpu.max(seconds.gpu);
     let line = |(name, class, total, transfer): (&str, &str, f64, f64)| {
@@ -65,7 +66,8 @@ fn totals(advice: &Advice) -> String {
 }
 
 fn table(advice: &Advice) -> String {
-    let times = Vec::from_iter(advice.kernels.iter().map(|kernel| kernel.seconds.both()));
+    let times =
+        Vec::from_iter(advice.kernels.iter().map(|kernel| <[f64; 2]>::from(kernel.seconds)));
     let longest = times.as_flattened().iter().copied().fold(0.0, f64::max);
     let row = |(at, cells): (usize, &[String; words::HEADINGS.len()])| {
         let cell = |(column, text): (usize, &String)| {

@@ -133,7 +133,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
                     "{}: --machine needs rows with global,local,args,kernel_cpu,kernel_gpu",
                     path.display()
                 );
-                let times = vec![score_machine(&machine, &rows.iter().collect::<Vec<_>>())];
+                let times = vec![score_machine(&machine, &rows.iter().collect::<Vec<_>>())?];
                 Results {
                     key: "machine",
                     subject: machine.identity(),

@@ -2,15 +2,16 @@
 
 mod times;
 
+use crate::decide;
 use crate::guard::Guard;
-use crate::options::{ClangFlags, PluginFlags};
+use crate::options::{ClangFlags, Deciding, OptionFlags, default_note};
 use crate::output::{self, columns, log, print, print_json};
-use crate::verdicts;
 use anyhow::{anyhow, ensure};
 use devmap::explain::{Explanation, Filter, Influence, explain};
 use devmap::map;
 use devmap_files::{printable, write_atomic};
-use devmap_judge::{Decider, Judge, Judged};
+use devmap_judge::Judge;
+use devmap_model::Model;
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
@@ -36,70 +37,65 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    options: PluginFlags,
+    options: OptionFlags<Deciding>,
     #[command(flatten)]
     clang: ClangFlags,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { file, svg, json, options, clang } = arguments;
-    let (template, note) = (options.template(), options.default_note());
-    let decider = Decider::load(match options.machine.as_ref().and(template.variable()) {
-        Some(_) => options.settings_at(template.at(SHOWN_VALUE).map_err(|cause| anyhow!(cause))?),
-        None => options.settings(),
-    })?;
-    let (options, mut frontend) = (&decider.settings.options, verdicts::frontend(&decider, clang));
+    let (template, mut given) = (options.template(), options.options_at(SHOWN_VALUE));
+    if given.machine.is_none() {
+        given = options.options();
+    }
+    let judge = Judge::load(given)?;
+    let (options, mut frontend) = (&judge.options, decide::frontend(&judge, clang));
     frontend.flags.insert(0, "-gline-tables-only".into());
-    let inputs = decider.input_files().into_iter().chain([file.clone()]);
+    let inputs = judge.input_files().into_iter().chain([file.clone()]);
     let guard = Guard::new(svg.iter().chain(&options.report), inputs, &mut frontend)?;
     frontend.with_module(&file, |loaded| {
         guard.check_includes()?;
-        let Judged { report, kernels } = verdicts::decide_one(&decider, loaded.module(), &file)?;
-        ensure!(!report.kernels.is_empty(), "{}: there is no kernel to explain", file.display());
-        if let Some(machine) = decider.machine() {
-            return times::run(
-                report.kernels,
-                machine,
-                &template,
-                options.min_confidence,
-                svg.as_deref(),
-                json,
-            );
+        let judged = decide::decide_one(&judge, loaded.module(), &file)?;
+        let (decisions, svg) = (&judged.report.kernels, svg.as_deref());
+        ensure!(!decisions.is_empty(), "{}: there is no kernel to explain", file.display());
+        if let Some(machine) = judge.machine() {
+            return times::run(decisions, machine, &template, options.min_confidence, svg, json);
         }
-        note.inspect(|note| log(note));
-        let judge = decider.classifier().expect("what has no machine has a classifier");
-        let decided = kernels
-            .iter()
-            .filter_map(|&(kernel, first)| Some((kernel, report.kernels[first?].decision.clone())));
-        let all = decided.map(|(kernel, decision)| {
-            explain(kernel, &judge.model, decision).map_err(|cause| anyhow!(cause))
+        default_note(options).inspect(|note| log(note));
+        let model = judge.classifier().expect("what has no machine has a classifier");
+        let all = judged.decisions().map(|(kernel, decision)| {
+            explain(kernel, model, decision.clone()).map_err(|cause| anyhow!(cause))
         });
-        show(&all.collect::<anyhow::Result<Vec<_>>>()?, judge, svg.as_deref(), json)
+        show(&all.collect::<anyhow::Result<Vec<_>>>()?, model, options.min_confidence, svg, json)
     })?
 }
 
-fn show(all: &[Explanation], judge: &Judge, svg: Option<&Path>, json: bool) -> anyhow::Result<()> {
-    let platform = &judge.model.manifest.platform;
+fn show(
+    all: &[Explanation],
+    model: &Model,
+    min_confidence: f64,
+    svg: Option<&Path>,
+    json: bool,
+) -> anyhow::Result<()> {
+    let platform = &model.manifest.platform;
     if let Some(svg) = svg {
         write_atomic(svg, map::draw(all, platform).as_bytes())?;
     }
     if json {
-        let model = judge.model.identity();
+        let model = model.identity();
         return Ok(print_json(
             &serde_json::json!({"format": 1, "platform": platform, "model": model, "kernels": all}),
         )?);
     }
-    let texts: Vec<String> = all.iter().map(|explanation| text(explanation, judge)).collect();
+    let texts: Vec<String> =
+        all.iter().map(|explanation| text(explanation, model, min_confidence)).collect();
     Ok(print(texts.join("\n"))?)
 }
 
-fn text(explanation: &Explanation, judge: &Judge) -> String {
+fn text(explanation: &Explanation, model: &Model, min_confidence: f64) -> String {
     let Explanation { decision, influences, filters, nearest, .. } = explanation;
-    let mut text = format!(
-        "{} by {}\n",
-        decision.line(judge.options.min_confidence),
-        printable(&judge.model.identity())
-    );
+    let mut text =
+        format!("{} by {}\n", decision.sentence(min_confidence), printable(&model.identity()));
     text += "\nWhere the answer changes:\n";
     text += &output::rule("  ", &decision.rule);
     if !influences.is_empty() {

@@ -5,38 +5,37 @@ use anyhow::ensure;
 use devmap::plot;
 use devmap::sweep::{Sweep, sweep};
 use devmap_files::{printable, show_seconds, write_atomic};
-use devmap_judge::{Timing, Verdict};
-use devmap_machine::{Bound, Machine, Processor, Seconds};
+use devmap_judge::{Decision, Timing};
+use devmap_machine::{Bound, Machine, Prediction};
+use devmap_model::Device;
 use devmap_work::LaunchTemplate;
 use serde::Serialize;
 use std::path::Path;
 
 #[derive(Serialize)]
-struct Explanation {
+struct Explanation<'a> {
     #[serde(flatten)]
-    verdict: Verdict,
+    decision: &'a Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
     sweep: Option<Sweep>,
 }
 
 pub fn run(
-    verdicts: Vec<Verdict>,
+    decisions: &[Decision],
     machine: &Machine,
     template: &LaunchTemplate,
     min_confidence: f64,
     svg: Option<&Path>,
     json: bool,
 ) -> anyhow::Result<()> {
-    let explain = |verdict: Verdict| Explanation {
-        sweep: verdict.timing.as_ref().and_then(|timing| sweep(machine, timing, template)),
-        verdict,
+    let explain = |decision| Explanation {
+        decision,
+        sweep: decision.timing().and_then(|timing| sweep(timing, template)),
     };
-    let all: Vec<Explanation> = verdicts.into_iter().map(explain).collect();
+    let all: Vec<Explanation> = decisions.iter().map(explain).collect();
     if let Some(svg) = svg {
-        let panels: Vec<_> = all
-            .iter()
-            .filter_map(|it| Some((&*it.verdict.decision.name, it.sweep.as_ref()?)))
-            .collect();
+        let panels: Vec<_> =
+            all.iter().filter_map(|it| Some((&*it.decision.name, it.sweep.as_ref()?))).collect();
         ensure!(
             !panels.is_empty(),
             "--svg plots a launch that is written in one variable, such as --global NxN --arg n=N"
@@ -49,17 +48,17 @@ pub fn run(
             &serde_json::json!({"format": 1, "platform": platform, "model": model, "kernels": all}),
         )?);
     }
-    let text = |Explanation { verdict, sweep }: &Explanation| {
-        let timing = verdict.timing.as_ref().expect("a machine decided");
+    let text = |Explanation { decision, sweep }: &Explanation| {
+        let timing = decision.timing().expect("a machine decided");
         let (title, body) = match sweep {
             Some(sweep) => (
-                format!("{}: {}", printable(&verdict.decision.name), break_even(sweep)),
+                format!("{}: {}", printable(&decision.name), break_even(sweep)),
                 sweep_table(sweep),
             ),
-            None => (verdict.line(min_confidence), breakdown(machine, timing)),
+            None => (decision.sentence(min_confidence).to_string(), breakdown(machine, timing)),
         };
         let notes: String =
-            timing.assumptions.iter().map(|assumption| format!("\nnote: {assumption}")).collect();
+            timing.assumptions().map(|assumption| format!("\nnote: {assumption}")).collect();
         format!(
             "{title} by {}\n\n{body}{notes}{}",
             printable(&machine.identity()),
@@ -70,28 +69,27 @@ pub fn run(
 }
 
 fn breakdown(machine: &Machine, timing: &Timing) -> String {
-    let devices: [(&Processor, Seconds); 2] =
-        [(&machine.devices[0], timing.seconds.cpu), (&machine.devices[1], timing.seconds.gpu)];
-    let line = |name: &str, cell: &dyn Fn(usize, Seconds) -> String| {
-        [name.to_owned(), cell(0, devices[0].1), cell(1, devices[1].1)]
+    let Prediction { seconds, correction, load, .. } = &timing.prediction;
+    let line = |name: &str, cell: &dyn Fn(Device) -> String| {
+        [name.to_owned(), cell(Device::Cpu), cell(Device::Gpu)]
     };
     let mut lines = vec![
-        line("", &|at, _| format!("{}: {}", ["CPU", "GPU"][at], devices[at].0.name)),
-        line("bound by", &|_, seconds| seconds.bound.name().to_owned()),
-        line("total", &|_, seconds| show_seconds(seconds.total)),
+        line("", &|it| format!("{}: {}", it.name(), machine.devices[it].name)),
+        line("bound by", &|it| seconds[it].bound.name().to_owned()),
+        line("total", &|it| show_seconds(seconds[it].total)),
     ];
     for bound in Bound::ALL {
-        let share = |_, seconds: Seconds| {
-            format!("{:.0}%", 100.0 * seconds.parts[bound as usize] / seconds.total)
+        let share = |it: Device| {
+            format!("{:.0}%", 100.0 * seconds[it].parts[bound as usize] / seconds[it].total)
         };
         lines.push(line(&format!("  {}", bound.name()), &share));
     }
-    lines.push(line("one kernel", &|_, seconds| show_seconds(seconds.kernel)));
+    lines.push(line("one kernel", &|it| show_seconds(seconds[it].kernel)));
     if machine.correction.is_some() {
-        lines.push(line("  corrected by", &|at, _| format!("{:.2} times", timing.correction[at])));
+        lines.push(line("  corrected by", &|it| format!("{:.2} times", correction[it])));
     }
-    if let Some(load) = timing.load {
-        let stretch = |at: usize, _| match [load.cpu, load.gpu][at] {
+    if let Some(load) = load {
+        let stretch = |it: Device| match load.stretches[it] {
             stretch if stretch.stretched => format!("{:.2} times", stretch.slowdown),
             _ => "unstretched".to_owned(),
         };
@@ -100,7 +98,7 @@ fn breakdown(machine: &Machine, timing: &Timing) -> String {
     columns("  ", &lines)
 }
 
-/// `CPU, then GPU from N = 412`
+/// Gives text such as `CPU, then GPU from N = 412`
 fn break_even(sweep: &Sweep) -> String {
     let variable = &sweep.variable;
     let changes = sweep
@@ -122,7 +120,7 @@ fn sweep_table(sweep: &Sweep) -> String {
         .filter(|point| point.value.is_power_of_two() && point.value.ilog2() % 2 == 0);
     let lines = shown.map(|point| {
         let [cpu, gpu] = [point.seconds.cpu, point.seconds.gpu];
-        let faster = point.seconds.device().name().to_owned();
+        let faster = point.device().name().to_owned();
         [
             point.value.to_string(),
             faster,

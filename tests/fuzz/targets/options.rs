@@ -12,8 +12,8 @@ use options::Options;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut read, mut again) = (Options::default(), Options::default());
     if read.apply_list("list", text).is_ok() {
-        let settings = read.settings();
-        again.apply("flags", settings.iter().map(|(name, value)| (*name, &**value))).unwrap();
-        assert_eq!(read, again);
+        let listed = read.list();
+        again.apply("flags", listed.iter().map(|(name, value)| (*name, &**value))).unwrap();
+        assert_eq!(listed, again.list());
     }
 });

@@ -2,14 +2,14 @@
 #![no_main]
 
 use devmap_files::{parse_versioned, to_json};
-use devmap_model::Launch;
+use devmap_model::LaunchFeatures;
 use devmap_model::report::{REPORT_FORMAT, Rules, Slowdowns};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let read = |text: &str| parse_versioned::<Rules>("r".as_ref(), text, REPORT_FORMAT);
     if let Ok(rules) = read(text) {
         for (kernel, size) in rules.kernels.iter().flat_map(|x| [(x, 0), (x, u64::MAX)]) {
-            kernel.rule.device_at(Launch { transfer: size, wgsize: size });
+            kernel.rule.device_at(LaunchFeatures { transfer: size, wgsize: size });
         }
         assert_eq!(read(&to_json(&rules)), Ok(rules));
     }

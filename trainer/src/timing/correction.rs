@@ -6,12 +6,10 @@ use crate::Seed;
 use crate::adam::Adam;
 use crate::cnn::{self, Example, Extractor, Parameters};
 use crate::trees::{Binned, Cuts, Derivatives, Growth};
-use devmap_machine::{
-    CORRECTION_FORMAT, Correction, CorrectionFiles, Demand, Processor, StoredCorrection,
-};
+use devmap_machine::{CORRECTION_FORMAT, Correction, CorrectionFiles, Processor, StoredCorrection};
 use devmap_model::network::{Folded, Path, Shape, Windows, to_onnx};
 use devmap_model::trees::{ENSEMBLE_FORMAT, Input, Link, StoredEnsemble, StoredStage};
-use devmap_model::{Feature, Launch, Summary, Vocabulary, digest};
+use devmap_model::{Device, Feature, LaunchFeatures, PerDevice, Summary, Vocabulary, digest};
 use ndarray::{Array2, ArrayView2};
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
@@ -31,27 +29,27 @@ const NOISE: f64 = 0.4;
 /// One kernel at one work-group size.
 pub(super) struct Target {
     summary: Summary,
-    wgsize: [u64; 2],
-    log_factors: [f64; 2],
+    wgsize: PerDevice<u64>,
+    log_factors: PerDevice<f64>,
     /// A kernel that was only seen at its launch latency tells little.
-    weights: [f64; 2],
+    weights: PerDevice<f64>,
 }
 
-pub(super) fn targets(rows: &[&TimedRow], devices: &[Processor; 2]) -> Vec<Target> {
+pub(super) fn targets(rows: &[&TimedRow], devices: &PerDevice<Processor>) -> Vec<Target> {
     let (mut targets, mut numbers) = (Vec::<Target>::new(), FxHashMap::default());
     for timed in rows {
-        let wgsize = timed.demands.each_ref().map(Demand::wgsize);
+        let wgsize = timed.work.each_ref().map(|work| work.demand.group_size as u64);
         let number = *numbers.entry((Arc::as_ptr(&timed.formula), wgsize)).or_insert_with(|| {
             targets.push(Target {
                 summary: Correction::summary(&timed.formula),
                 wgsize,
-                log_factors: [0.0; 2],
-                weights: [0.0; 2],
+                log_factors: PerDevice::both(0.0),
+                weights: PerDevice::both(0.0),
             });
             targets.len() - 1
         });
-        for (at, device) in devices.iter().enumerate() {
-            let computed = device.execute(&timed.demands[at]).seconds.max(f64::MIN_POSITIVE);
+        for (at, device) in devices.iter() {
+            let computed = device.execute(&timed.work[at].demand).seconds.max(f64::MIN_POSITIVE);
             let measured = (timed.seconds[at] - device.latency).max(timed.seconds[at] / 4.0);
             let weight = (computed / (computed + device.latency)).powi(4);
             targets[number].log_factors[at] += weight * (measured / computed).ln();
@@ -59,7 +57,7 @@ pub(super) fn targets(rows: &[&TimedRow], devices: &[Processor; 2]) -> Vec<Targe
         }
     }
     for Target { log_factors, weights, .. } in &mut targets {
-        *log_factors = [0, 1].map(|at| log_factors[at] / (weights[at] + 0.05));
+        *log_factors = PerDevice::from_fn(|at| log_factors[at] / (weights[at] + 0.05));
         *weights = weights.map(|weight| weight / (weight + 0.5));
     }
     targets
@@ -72,9 +70,9 @@ pub(super) fn train(targets: &[Target], with_network: bool, seed: Seed) -> Corre
         .map(|windows| extractor.table.pool(windows, Path::Fastest).values)
         .collect();
     let inputs = Input::list(extractor.filters(), Feature::ALL);
-    let stage = |at: usize| {
+    let stage = |at: Device| {
         let value = |(row, input): (usize, usize)| {
-            let launch = Launch { transfer: 0, wgsize: targets[row].wgsize[at] };
+            let launch = LaunchFeatures { transfer: 0, wgsize: targets[row].wgsize[at] };
             inputs[input].value(&features[row], &targets[row].summary.features, launch)
         };
         let lines = Array2::from_shape_fn((targets.len(), inputs.len()), value);
@@ -84,9 +82,15 @@ pub(super) fn train(targets: &[Target], with_network: bool, seed: Seed) -> Corre
             hessian: target.weights[at],
         };
         let derivatives: Vec<Derivatives> = targets.iter().map(derive).collect();
-        forest(["cpu", "gpu"][at], &inputs, lines.view(), &derivatives, seed.part(1 + at))
+        forest(
+            &at.name().to_lowercase(),
+            &inputs,
+            lines.view(),
+            &derivatives,
+            seed.part(1 + at as usize),
+        )
     };
-    let stages: [StoredStage; 2] = rayon::join(|| stage(0), || stage(1)).into();
+    let stages: [StoredStage; 2] = rayon::join(|| stage(Device::Cpu), || stage(Device::Gpu)).into();
     let files = |id: &str| {
         let ensemble = StoredEnsemble {
             format: ENSEMBLE_FORMAT,
@@ -128,7 +132,8 @@ fn network(targets: &[Target], is_trained: bool, seed: Seed) -> (Extractor, [Vec
             let examples: Vec<Example> = batch.iter().map(example).collect();
             let (_, gradient) =
                 parameters.gradient_of(&sequences, &examples, |example, output, value| {
-                    let target = &targets[batch[example]];
+                    let (target, output) =
+                        (&targets[batch[example]], [Device::Cpu, Device::Gpu][output]);
                     let error = f64::from(value) - target.log_factors[output];
                     (0.0, (target.weights[output] * error.clamp(-NOISE, NOISE)) as f32)
                 });

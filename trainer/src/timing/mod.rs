@@ -12,11 +12,12 @@ pub use table::{TimedEntry, read_timed};
 use crate::folds::{Protocol, deal_folds};
 use crate::statistics::median;
 use crate::{Progress, Row, Seed};
-use devmap_files::Result;
+use devmap_files::{Error, Result};
 use devmap_machine::{
-    Correction, CorrectionFiles, Demand, MACHINE_FILE, Machine, Moves, Processor,
+    Correction, CorrectionFiles, MACHINE_FILE, Machine, Predictor, Processor, Seconds,
 };
-use devmap_work::Formula;
+use devmap_model::{Device, PerDevice};
+use devmap_work::{Formula, Launch, Work};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -32,9 +33,9 @@ pub struct TimedRow {
     pub row: Row,
     /// Rows of one kernel share it.
     pub formula: Arc<Formula>,
-    pub demands: [Demand; 2],
-    /// One launch, by each device's clock.
-    pub seconds: [f64; 2],
+    pub work: PerDevice<Work>,
+    /// The time of one launch, by each device's clock.
+    pub seconds: PerDevice<f64>,
 }
 
 /// How much of the timing model to train.
@@ -48,7 +49,7 @@ pub enum Extent {
 
 pub struct TimingRecipe {
     /// What is known of the devices before any row. Rates that no row tells of stay near these.
-    pub start: [Processor; 2],
+    pub start: PerDevice<Processor>,
     pub seed: Seed,
 }
 
@@ -73,38 +74,43 @@ impl TimingRecipe {
                 .then(|| self.correct(&kept, self.fit(&kept), extent, name));
             progress();
             let errors = |trained: TrainedMachine| {
-                held.iter().map(|row| log_errors(&trained.machine, row)).collect()
+                let predicted = predict(&trained.machine, &held)?.into_iter().zip(&held);
+                let error = |(times, row): (PerDevice<Seconds>, &&TimedRow)| {
+                    PerDevice::from_fn(|it| (times[it].kernel / row.seconds[it]).ln().abs())
+                };
+                Ok(predicted.map(error).collect())
             };
-            machine.map_or(Ok(Vec::new()), |trained| trained.map(errors))
+            machine.map_or(Ok(Vec::new()), |trained| trained.and_then(errors))
         };
         let errors =
             (0..ERROR_FOLDS).into_par_iter().map(unseen).collect::<Result<Vec<_>>>()?.concat();
         let mut devices = self.fit(rows);
-        for (at, device) in devices.iter_mut().enumerate().filter(|_| !errors.is_empty()) {
-            device.error =
-                median(&errors.iter().map(|both| both[at].abs()).collect::<Vec<_>>()).exp();
+        for device in Device::BOTH.into_iter().filter(|_| !errors.is_empty()) {
+            devices[device].error =
+                median(&Vec::from_iter(errors.iter().map(|it| it[device]))).exp();
         }
         progress();
         self.correct(rows, devices, extent, name)
     }
 
     /// Both devices' formulas.
-    pub fn fit(&self, rows: &[&TimedRow]) -> [Processor; 2] {
-        let fit = |at: usize| {
+    pub fn fit(&self, rows: &[&TimedRow]) -> PerDevice<Processor> {
+        let fit = |at: Device| {
             let times = rows.iter().zip(weights(rows)).map(|(row, weight)| Timed {
-                demand: &row.demands[at],
+                demand: &row.work[at].demand,
                 seconds: row.seconds[at],
                 weight,
             });
             fit_device(&self.start[at], &times.collect::<Vec<_>>())
         };
-        rayon::join(|| fit(0), || fit(1)).into()
+        let (cpu, gpu) = rayon::join(|| fit(Device::Cpu), || fit(Device::Gpu));
+        PerDevice { cpu, gpu }
     }
 
     fn correct(
         &self,
         rows: &[&TimedRow],
-        devices: [Processor; 2],
+        devices: PerDevice<Processor>,
         extent: Extent,
         name: &str,
     ) -> Result<TrainedMachine> {
@@ -131,20 +137,21 @@ impl TrainedMachine {
     }
 }
 
-/// Each device's kernel time, and with it `p_gpu`, for data that is in place.
-fn predict(machine: &Machine, row: &TimedRow) -> devmap_machine::Prediction {
-    let [cpu, gpu] = [0, 1].map(|at| {
-        let (demand, moves) = (&row.demands[at], Moves { resident: true, ..Moves::default() });
-        let factors = machine.factors(&row.formula, demand);
-        let device = Processor { dispatch: 0.0, ..machine.devices[at].clone() };
-        device.seconds(demand, moves, factors.map_or(1.0, |factors| factors[at]))
-    });
-    devmap_machine::Prediction { cpu, gpu }
-}
-
-fn log_errors(machine: &Machine, row: &TimedRow) -> [f64; 2] {
-    let predicted = predict(machine, row);
-    [(predicted.cpu.kernel / row.seconds[0]).ln(), (predicted.gpu.kernel / row.seconds[1]).ln()]
+/// Gives each row's times as it was measured: with the data in place, and without the dispatch.
+fn predict(machine: &Machine, rows: &[&TimedRow]) -> Result<Vec<PerDevice<Seconds>>> {
+    let mut machine = machine.clone();
+    (machine.devices.cpu.dispatch, machine.devices.gpu.dispatch) = (0.0, 0.0);
+    let (machine, launch) =
+        (Arc::new(machine), Launch { resident: Some(true), ..Launch::default() });
+    let times = |row: &&TimedRow| {
+        let predictor = Predictor::new(machine.clone(), row.formula.clone());
+        let on = |device: Device| {
+            let prediction = predictor.predict_work(row.work[device].clone(), &launch);
+            prediction.map(|it| it.seconds[device]).map_err(Error::new)
+        };
+        Ok(PerDevice { cpu: on(Device::Cpu)?, gpu: on(Device::Gpu)? })
+    };
+    rows.iter().map(times).collect()
 }
 
 /// A kernel counts as the root of its rows, which tell much the same of it.

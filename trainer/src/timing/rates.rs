@@ -4,7 +4,8 @@
 //! scale that all rates of its resource share, so a few rows move the rates together.
 
 use crate::adam::Adam;
-use devmap_machine::{Demand, Execution, Processor, Rate, Rates};
+use devmap_machine::{Execution, Processor, Rate, Rates};
+use devmap_work::Demand;
 
 const FIRST_STEPS: usize = 300;
 const LATER_STEPS: usize = 80;

@@ -5,8 +5,8 @@ use crate::Progress;
 use crate::folds::{Protocol, deal_folds};
 use crate::statistics::{mean, median};
 use devmap_files::Result;
-use devmap_machine::{Machine, Prediction};
-use devmap_model::Device;
+use devmap_machine::{Machine, Seconds, p_gpu};
+use devmap_model::{Device, PerDevice};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -88,7 +88,7 @@ pub fn cross_validate(
                     "fold",
                 )?
                 .machine;
-            Ok(held.iter().map(|row| predict(&machine, row)).collect::<Vec<_>>().into_iter())
+            predict(&machine, &held).map(Vec::into_iter)
         };
         EXTENTS.into_iter().map(unseen).collect::<Result<Vec<_>>>().inspect(|_| progress())
     };
@@ -107,24 +107,23 @@ impl TimingOutcome {
 }
 
 /// With its correction, if it has one, and without.
-pub fn score_machine(machine: &Machine, rows: &[&TimedRow]) -> TimingOutcome {
+pub fn score_machine(machine: &Machine, rows: &[&TimedRow]) -> Result<TimingOutcome> {
     let bare = Machine::new(machine.name.clone(), machine.devices.clone(), None);
     let machines = [(Extent::Whole, machine), (Extent::Formula, &bare)]
         .into_iter()
         .skip(machine.correction.is_none().into());
-    let predictions =
-        |(extent, machine)| (extent, rows.iter().map(|row| predict(machine, row)).collect());
-    outcome(None, rows, machines.map(predictions).collect())
+    let predictions = |(extent, machine)| Ok((extent, predict(machine, rows)?));
+    Ok(outcome(None, rows, machines.map(predictions).collect::<Result<_>>()?))
 }
 
 fn outcome(
     protocol: Option<Protocol>,
     rows: &[&TimedRow],
-    models: Vec<(Extent, Vec<Prediction>)>,
+    models: Vec<(Extent, Vec<PerDevice<Seconds>>)>,
 ) -> TimingOutcome {
-    let kernel_times = |predicted: &Prediction| [predicted.cpu.kernel, predicted.gpu.kernel];
-    let scores = |(extent, predictions): &(Extent, Vec<Prediction>)| {
-        let pairs = |at: usize| {
+    let kernel_times = |times: &PerDevice<Seconds>| times.map(|seconds| seconds.kernel);
+    let scores = |(extent, predictions): &(Extent, Vec<PerDevice<Seconds>>)| {
+        let pairs = |at: Device| {
             predictions
                 .iter()
                 .zip(rows)
@@ -132,10 +131,13 @@ fn outcome(
         };
         TimingScores {
             name: extent.name(),
-            both: DeviceScores::new(pairs(0).chain(pairs(1))),
-            cpu: DeviceScores::new(pairs(0)),
-            gpu: DeviceScores::new(pairs(1)),
-            share_of_oracle: share_of_oracle(rows, predictions.iter().map(Prediction::device)),
+            both: DeviceScores::new(pairs(Device::Cpu).chain(pairs(Device::Gpu))),
+            cpu: DeviceScores::new(pairs(Device::Cpu)),
+            gpu: DeviceScores::new(pairs(Device::Gpu)),
+            share_of_oracle: share_of_oracle(
+                rows,
+                predictions.iter().map(|it| kernel_times(it).faster()),
+            ),
             calibration_error: calibration_error(rows, predictions),
         }
     };
@@ -145,23 +147,23 @@ fn outcome(
         models: models.iter().map(scores).collect(),
         always: [Device::Cpu, Device::Gpu]
             .map(|device| share_of_oracle(rows, std::iter::repeat(device))),
-        predictions: models[0].1.iter().map(kernel_times).collect(),
+        predictions: models[0].1.iter().map(|it| kernel_times(it).into()).collect(),
     }
 }
 
 fn share_of_oracle(rows: &[&TimedRow], choices: impl Iterator<Item = Device>) -> f64 {
     let share = |(row, choice): (&&TimedRow, Device)| {
-        (row.seconds[0].min(row.seconds[1]) / row.seconds[choice as usize]).ln()
+        (row.seconds.cpu.min(row.seconds.gpu) / row.seconds[choice]).ln()
     };
     mean(rows.iter().zip(choices).map(share)).exp()
 }
 
 /// How far `p_gpu` is from how often the GPU won, over bins of `p_gpu`.
-fn calibration_error(rows: &[&TimedRow], predictions: &[Prediction]) -> f64 {
+fn calibration_error(rows: &[&TimedRow], predictions: &[PerDevice<Seconds>]) -> f64 {
     let mut excess = [0.0; PROBABILITY_BINS];
-    for (row, p_gpu) in rows.iter().zip(predictions.iter().map(Prediction::p_gpu)) {
+    for (row, p_gpu) in rows.iter().zip(predictions.iter().map(p_gpu)) {
         excess[((p_gpu * PROBABILITY_BINS as f64) as usize).min(PROBABILITY_BINS - 1)] +=
-            p_gpu - f64::from(row.seconds[1] < row.seconds[0]);
+            p_gpu - f64::from(row.seconds.gpu < row.seconds.cpu);
     }
     excess.iter().map(|excess| excess.abs()).sum::<f64>() / rows.len() as f64
 }

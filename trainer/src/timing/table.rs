@@ -1,7 +1,8 @@
 //! The columns of a table that tell each launch's sizes and its kernel's own times.
 
 use devmap_files::{Column, Record, Result, Table};
-use devmap_work::{LaunchColumns, LaunchValues};
+use devmap_model::PerDevice;
+use devmap_work::{Launch, LaunchColumns};
 use std::path::{Path, PathBuf};
 
 /// No clock tells a shorter time, in seconds.
@@ -10,11 +11,10 @@ const SHORTEST: f64 = 1e-8;
 #[derive(Debug, Clone, PartialEq)]
 pub struct TimedEntry {
     pub line: usize,
-    /// On the CPU and on the GPU.
-    pub launches: [LaunchValues; 2],
+    pub launches: PerDevice<Launch>,
     /// The GPU's code, where it is not the CPU's.
     pub gpu_file: Option<PathBuf>,
-    pub seconds: [f64; 2],
+    pub seconds: PerDevice<f64>,
 }
 
 /// The rows that have a global size and both kernel times. An older table has none.
@@ -35,17 +35,17 @@ pub fn read_timed(path: &Path) -> Result<Vec<TimedEntry>> {
             return Ok(None);
         }
         let on_gpu = if own.global.is_some() {
-            LaunchValues { trips: own.trips.or(launch.trips), ..own }
+            Launch { trips: own.trips.or(launch.trips), ..own }
         } else {
             launch.clone()
         };
         Ok(Some(TimedEntry {
             line: record.line,
-            launches: [launch, on_gpu],
+            launches: PerDevice { cpu: launch, gpu: on_gpu },
             gpu_file: record
                 .filled(gpu_file)
                 .map(|file| path.with_file_name("").join(file.replace('\\', "/"))),
-            seconds: [seconds(&record, cpu)?, seconds(&record, gpu)?],
+            seconds: PerDevice { cpu: seconds(&record, cpu)?, gpu: seconds(&record, gpu)? },
         }))
     };
     table.records().map(entry).filter_map(Result::transpose).collect()

@@ -1,7 +1,7 @@
 //! The least and the greatest value that an expression can have.
 
 use super::{Expr, Kind, Term};
-use crate::launch::MAX_SIZE;
+use crate::MAX_SIZE;
 use crate::program::{Function, Parameter};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,85 +1,65 @@
-//! Runs a program. Numbers are doubles: whole up to 2^53, and rounded but finite beyond.
+//! Runs a program over any kind of number.
 
 use super::{Parameter, Program, Slot, Step};
-use std::ops::{Index, Range};
+use crate::Number;
+use std::ops::Range;
 
-/// The terms that a sum adds at most, times `NESTED_TERMS` for each level inside, up to two.
-const TERMS: f64 = 1024.0;
-const NESTED_TERMS: f64 = 16.0;
-/// Its multiples spread evenly, and follow no period that a kernel has.
-const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+/// Gives a program its parameters, and adds up the sums that have no closed form.
+pub trait Evaluator {
+    type Number: Number;
 
-/// How many terms an outermost sum of this height may add, nested ones included.
-pub fn allowance(height: u8) -> f64 {
-    TERMS * NESTED_TERMS.powi(i32::from(height.min(3)) - 1)
-}
+    fn parameter(&mut self, parameter: Parameter) -> Self::Number;
 
-pub struct Values {
-    results: Vec<f64>,
-    /// Some sum was too long to add up, and was estimated from a sample of its terms.
-    pub is_sampled: bool,
-}
-
-impl Index<Slot> for Values {
-    type Output = f64;
-
-    fn index(&self, slot: Slot) -> &f64 {
-        &self.results[slot.index()]
-    }
+    /// Adds up `term` at `count` indices in turn. `height` is as in [`Step::Index`].
+    fn sum(
+        &mut self,
+        from: Self::Number,
+        count: Self::Number,
+        height: u8,
+        term: &mut dyn FnMut(&mut Self, Self::Number) -> Self::Number,
+    ) -> Self::Number;
 }
 
 impl Program {
-    pub fn run(&self, parameter: &impl Fn(Parameter) -> f64) -> Values {
-        let mut values = Values { results: vec![0.0; self.0.len()], is_sampled: false };
-        self.run_steps(0..self.0.len(), None, parameter, &mut values);
-        values
+    /// Gives the result of each step.
+    pub fn run<E: Evaluator>(&self, evaluator: &mut E) -> Vec<E::Number> {
+        let mut results = vec![0.0.into(); self.0.len()];
+        self.run_steps(0..self.0.len(), evaluator, &mut results);
+        results
     }
 
-    /// `allowance` is how many terms each sum among the steps may add, nested ones included.
-    fn run_steps(
+    fn run_steps<N: Number, E: Evaluator<Number = N>>(
         &self,
         mut steps: Range<usize>,
-        allowance: Option<f64>,
-        parameter: &impl Fn(Parameter) -> f64,
-        values: &mut Values,
+        evaluator: &mut E,
+        results: &mut [N],
     ) {
         while let Some(at) = steps.next() {
-            values.results[at] = match &self.0[at] {
-                Step::Parameter(which) => parameter(*which),
+            let of = |slot: &Slot| results[slot.index()];
+            results[at] = match &self.0[at] {
+                Step::Parameter(which) => evaluator.parameter(*which),
                 Step::Polynomial(terms, divisor) => {
-                    let term = |(coefficient, factors): &(f64, Vec<Slot>)| {
-                        factors
-                            .iter()
-                            .fold(*coefficient, |product, &factor| product * values[factor])
+                    let add = |sum: N, (coefficient, factors): &(f64, Vec<Slot>)| {
+                        let size = N::from(coefficient.abs());
+                        let term = factors.iter().fold(size, |product, it| product * of(it));
+                        if *coefficient < 0.0 { sum - term } else { sum + term }
                     };
-                    terms.iter().map(term).fold(0.0, |sum, term| sum + term) / divisor
+                    terms.iter().fold(0.0.into(), add).over(N::from(*divisor))
                 }
-                Step::Apply(function, operands) => function
-                    .apply([0, 1, 2].map(|at| operands.get(at).map_or(0.0, |&slot| values[slot]))),
-                &Step::Index { from, count, sum, height } => {
-                    let Step::Sum(term) = self.0[sum.index()] else {
-                        unreachable!("checked when made")
-                    };
-                    let (from, count) = (values[from], values[count].max(0.0));
-                    let allowance = allowance.unwrap_or_else(|| self::allowance(height));
-                    let samples =
-                        count.min(allowance.powf(1.0 / f64::from(height)).round().max(1.0));
-                    values.is_sampled |= samples < count;
-                    let mut total = 0.0;
-                    for sample in (0..samples as u32).map(f64::from) {
-                        let within = (sample * GOLDEN_RATIO).fract();
-                        values.results[at] = from + ((sample + within) * (count / samples)).floor();
-                        self.run_steps(
-                            at + 1..sum.index(),
-                            Some(allowance / samples),
-                            parameter,
-                            values,
-                        );
-                        total += values[term];
-                    }
-                    values.results[sum.index()] =
-                        if samples > 0.0 { total * (count / samples) } else { 0.0 };
-                    steps.start = sum.index() + 1;
+                Step::Apply(function, operands) => {
+                    N::apply(*function, [0, 1, 2].map(|at| operands.get(at).map_or(0.0.into(), of)))
+                }
+                Step::Index { from, count, sum, height } => {
+                    let (from, count, end) = (of(from), of(count), sum.index());
+                    let Step::Sum(term) = self.0[end] else { unreachable!("checked when made") };
+                    results[end] = evaluator.sum(from, count, *height, &mut |evaluator, index| {
+                        results[at] = index;
+                        self.run_steps(at + 1..end, evaluator, results);
+                        results[term.index()]
+                    });
+                    // In C these are out of scope now. Only a damaged formula names them again.
+                    results[at..end].fill(0.0.into());
+                    steps.start = end + 1;
                     continue;
                 }
                 Step::Sum(_) => unreachable!("its index runs it"),

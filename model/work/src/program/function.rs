@@ -16,13 +16,13 @@ pub enum Function {
     Maximum,
     /// `a / b`, rounded down; 0 unless `b > 0`.
     Quotient,
-    /// What is left of `a` then; 0 unless `b > 0`.
+    /// The remainder of that division; 0 unless `b > 0`.
     Modulo,
     /// `a` as an unsigned integer of this many bits.
     Unsigned(u8),
     /// This base to the power of `a`.
     Power(u32),
-    /// The powers of this base that are at most `a`.
+    /// How many powers of this base are at most `a`.
     Digits(u32),
     And,
     Or,

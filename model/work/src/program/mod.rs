@@ -3,11 +3,13 @@
 mod convert;
 mod evaluate;
 mod function;
+mod sampler;
 
 pub use convert::Exporter;
 pub(crate) use convert::import;
-pub use evaluate::{Values, allowance};
+pub use evaluate::Evaluator;
 pub use function::Function;
+pub use sampler::{Sampler, allowance};
 
 use serde::{Deserialize, Serialize};
 

@@ -10,15 +10,15 @@ use status::status;
 use std::ffi::{CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
-use types::{Answer, Buffer, Call, Machine, PlanTimes};
+use types::{Buffer, CAnswer, CCall, Machine, PlanTimes};
 
 #[unsafe(no_mangle)]
 extern "C" fn devmap_machine_open(name: Text, machine: Out<Option<Box<Machine>>>) -> c_int {
     let open = || {
         let shared =
-            devmap_runtime::Machine::open(name.optional().map(|_| name.utf8("name")).transpose()?)?;
+            devmap_runtime::open_machine(name.optional().map(|_| name.utf8("name")).transpose()?)?;
         let device_names =
-            [0, 1].map(|at| CString::new(shared.devices[at].name.clone()).unwrap_or_default());
+            shared.devices.each_ref().map(|it| CString::new(it.name.clone()).unwrap_or_default());
         Ok(Box::new(Machine { shared, device_names }))
     };
     status(|| machine.make("machine", open))
@@ -32,8 +32,7 @@ extern "C" fn devmap_machine_device_name(
     machine: Option<&Machine>,
     device: c_int,
 ) -> *const c_char {
-    let name =
-        machine.zip(types::device(device).ok()).map(|(it, at)| &it.device_names[at as usize]);
+    let name = machine.zip(types::device(device).ok()).map(|(it, at)| &it.device_names[at]);
     name.map_or(std::ptr::null(), |name| name.as_ptr())
 }
 
@@ -97,25 +96,25 @@ extern "C" fn devmap_program_kernel<'p>(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn devmap_predict(call: Option<&Call>, answer: Out<Answer>) -> c_int {
+extern "C" fn devmap_predict(call: Option<&CCall>, answer: Out<CAnswer>) -> c_int {
     status(|| {
-        let (kernel, launch) = call.ok_or_else(|| null("call"))?.parts()?;
-        answer.set(kernel.predict(&launch)?.into(), "answer")
+        let (kernel, call) = call.ok_or_else(|| null("call"))?.parts()?;
+        answer.set(kernel.predict(&call)?.into(), "answer")
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn devmap_observe(call: Option<&Call>, device: c_int, seconds: f64) -> c_int {
+extern "C" fn devmap_observe(call: Option<&CCall>, device: c_int, seconds: f64) -> c_int {
     status(|| {
-        let (kernel, launch) = call.ok_or_else(|| null("call"))?.parts()?;
-        kernel.observe(&launch, types::device(device)?, seconds)
+        let (kernel, call) = call.ok_or_else(|| null("call"))?.parts()?;
+        kernel.observe(&call, types::device(device)?, seconds)
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn devmap_plan(
     machine: Option<&Machine>,
-    calls: Array<Call>,
+    calls: Array<CCall>,
     call_count: usize,
     buffers: Array<Buffer>,
     buffer_count: usize,
@@ -132,12 +131,12 @@ unsafe extern "C" fn devmap_plan(
         let (calls, buffers) =
             unsafe { (calls.items(call_count, "calls")?, buffers.items(buffer_count, "buffers")?) };
         let buffers = buffers.iter().map(Buffer::checked).collect::<Result<Vec<_>>>()?;
-        let task = |call: &Call| {
-            let (kernel, launch) = call.parts()?;
+        let task = |call: &CCall| {
+            let (kernel, call) = call.parts()?;
             if !Arc::ptr_eq(kernel.machine(), machine) {
                 return Err(ErrorKind::Usage.because("its kernel is of another machine"));
             }
-            Ok(kernel.task(&launch, &buffers)?.0)
+            Ok(kernel.task(&call, &buffers)?.0)
         };
         let tasks = calls.iter().enumerate().map(|(at, call)| {
             task(call).map_err(|error: Error| error.kind.because(format!("call {at}: {error}")))
@@ -145,7 +144,8 @@ unsafe extern "C" fn devmap_plan(
         let plan = plan(&machine.devices, &tasks.collect::<Result<Vec<_>>>()?, &buffers)?;
         // SAFETY: the plan has a device for each call, and the caller room for as many.
         unsafe { devices.set_all(plan.devices.iter().map(|&device| device as c_int), "devices") }?;
-        let found = PlanTimes { total: plan.seconds, moves: plan.move_seconds, alone: plan.alone };
+        let found =
+            PlanTimes { total: plan.seconds, moves: plan.move_seconds, alone: plan.alone.into() };
         // The caller need not want them.
         times.set(found, "times").or(Ok(()))
     })

@@ -1,7 +1,9 @@
 //! The header's structures.
 
 use crate::pointers::{Array, null};
-use devmap_runtime::{self as runtime, DEVICES, Device, ErrorKind, Kernel, Launch, Result};
+use devmap_runtime::{
+    self as runtime, Call, Device, ErrorKind, Kernel, PerDevice, Prediction, Result,
+};
 use std::ffi::{CString, c_int, c_uint};
 use std::sync::Arc;
 
@@ -11,11 +13,11 @@ const ON_HOST: c_uint = 4;
 
 pub(crate) struct Machine {
     pub shared: Arc<runtime::Machine>,
-    pub device_names: [CString; 2],
+    pub device_names: PerDevice<CString>,
 }
 
 #[repr(C)]
-pub(crate) struct Call<'a> {
+pub(crate) struct CCall<'a> {
     kernel: Option<&'a Kernel>,
     global: [u64; 3],
     local: [u64; 3],
@@ -28,7 +30,7 @@ pub(crate) struct Call<'a> {
 }
 
 #[repr(C)]
-pub(crate) struct Answer {
+pub(crate) struct CAnswer {
     device: c_int,
     sure: c_int,
     p_gpu: f64,
@@ -52,32 +54,30 @@ pub(crate) struct PlanTimes {
 }
 
 pub(crate) fn device(number: c_int) -> Result<Device> {
-    let device = usize::try_from(number).ok().and_then(|at| DEVICES.get(at).copied());
+    let device = usize::try_from(number).ok().and_then(|at| Device::BOTH.into_iter().nth(at));
     device.ok_or_else(|| ErrorKind::Usage.because(format!("{number} is no devmap_device")))
 }
 
-impl Call<'_> {
-    pub(crate) fn parts(&self) -> Result<(&Kernel, Launch<'_>)> {
+impl CCall<'_> {
+    pub(crate) fn parts(&self) -> Result<(&Kernel, Call<'_>)> {
         let Self { global, local, launch_count, trips, interferers, .. } = *self;
         // SAFETY: that is its count.
         let arguments = unsafe { self.arguments.items(self.argument_count, "arguments") }?;
         let resident = self.resident != 0;
-        let launch =
-            Launch { global, local, arguments, launch_count, trips, interferers, resident };
-        Ok((self.kernel.ok_or_else(|| null("kernel"))?, launch))
+        let call = Call { global, local, arguments, launch_count, trips, interferers, resident };
+        Ok((self.kernel.ok_or_else(|| null("kernel"))?, call))
     }
 }
 
-impl From<runtime::Answer> for Answer {
-    fn from(answer: runtime::Answer) -> Self {
-        let both = [&answer.seconds.cpu, &answer.seconds.gpu];
+impl From<Prediction> for CAnswer {
+    fn from(prediction: Prediction) -> Self {
         Self {
-            device: answer.seconds.device() as c_int,
-            sure: answer.is_sure.into(),
-            p_gpu: answer.p_gpu,
-            total: both.map(|seconds| seconds.total),
-            kernel: both.map(|seconds| seconds.kernel),
-            transfer: both.map(|seconds| seconds.transfer),
+            device: prediction.device() as c_int,
+            sure: prediction.is_sure().into(),
+            p_gpu: prediction.p_gpu(),
+            total: prediction.totals().into(),
+            kernel: prediction.seconds.map(|seconds| seconds.kernel).into(),
+            transfer: prediction.seconds.map(|seconds| seconds.transfer).into(),
         }
     }
 }
@@ -91,7 +91,7 @@ impl Buffer {
         Ok(runtime::Buffer {
             bytes,
             is_on_host: places & ON_HOST != 0,
-            is_on_device: [ON_CPU, ON_GPU].map(|place| places & place != 0),
+            is_on_device: [ON_CPU, ON_GPU].map(|place| places & place != 0).into(),
             is_read_back: read_back != 0,
         })
     }

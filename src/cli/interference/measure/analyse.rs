@@ -5,7 +5,7 @@ use devmap::{Frontend, data};
 use devmap_interference::measure::Features;
 use devmap_ir::Module;
 use devmap_judge::count_work;
-use devmap_work::{Formula, LaunchValues};
+use devmap_work::{Formula, Launch};
 
 pub fn static_features(source: &str, kernel: &str, flags: &[String]) -> Result<Features> {
     Ok(data::static_features(source, kernel, flags)?)
@@ -24,7 +24,7 @@ pub fn recorded(ir: &str, kernel: &str) -> Result<(Features, Formula)> {
 }
 
 fn count(module: Module, kernel: &str) -> Result<Formula> {
-    let counted = count_work(module, Some(kernel), &LaunchValues::default()).pop();
+    let counted = count_work(module, Some(kernel), &Launch::default()).pop();
     let counted = counted.with_context(|| format!("the source has no kernel '{kernel}'"))?;
     Ok(counted.map_err(|uncounted| anyhow!("{uncounted}"))?.formula)
 }

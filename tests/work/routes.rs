@@ -1,4 +1,4 @@
-//! The header's times against the command's, at seeded random launches.
+//! The command, `explain`, the library and the header give one answer, at seeded random launches.
 
 use crate::support::*;
 use devmap::Frontend;
@@ -6,9 +6,10 @@ use devmap::header::{Entry, Header, TimeFunction};
 use devmap_interference::suite::{KERNELS, SHAPES};
 use devmap_ir::Loaded;
 use devmap_judge::count_work;
-use devmap_machine::{Demand, Machine, Moves};
+use devmap_machine::{Bound, Machine, Predictor};
+use devmap_runtime::{Call, Device, Program};
 use devmap_work::program::{Function, Parameter, Slot, Step};
-use devmap_work::{Count, Counts, Formula, LaunchValues, Setting, Sizes};
+use devmap_work::{ArgumentKey, ArgumentValue, Count, Counts, Formula, Launch, Sizes};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -41,8 +42,7 @@ const SIGNATURE: &str = "kernel __attribute__((reqd_work_group_size(32, 4, 1)))
 
 struct Case {
     kernel: String,
-    launch: LaunchValues,
-    moves: Moves,
+    launch: Launch,
 }
 
 impl Case {
@@ -57,40 +57,78 @@ impl Case {
             let Some(bits) = argument.bits else { continue };
             let magnitude = 2f64.powf(random.random_range(0.0..f64::from(bits.min(16)) - 1.0));
             let sign = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.0, -1.0].choose(random).unwrap();
-            let name = argument.position.to_string();
-            arguments.push(Setting { name, value: sign * magnitude.floor() });
+            let key = ArgumentKey::Position(argument.position);
+            arguments.push(ArgumentValue { key, value: sign * magnitude.floor() });
         }
         Self {
             kernel: kernel.to_owned(),
-            launch: LaunchValues { global, local, arguments, trips: None },
-            moves: Moves { resident: random.random(), bytes: None, launch_count },
+            launch: Launch {
+                global,
+                local,
+                arguments,
+                resident: Some(random.random()),
+                launch_count: Some(launch_count),
+                ..Launch::default()
+            },
         }
     }
 
     fn row(&self) -> String {
-        let Self { kernel, launch, moves } = self;
+        let Self { kernel, launch } = self;
         let local = launch.local.map(|local| local.to_string()).unwrap_or_default();
-        let arguments = Vec::from_iter(launch.arguments.iter().map(Setting::to_string)).join(" ");
-        let (global, Moves { resident, launch_count, .. }) = (launch.global.unwrap(), moves);
+        let arguments =
+            Vec::from_iter(launch.arguments.iter().map(ArgumentValue::to_string)).join(" ");
+        let (global, resident, launch_count) =
+            (launch.global.unwrap(), launch.is_resident(), launch.launches());
         format!("{kernel},{global},{local},{arguments},{resident},{launch_count}\n")
     }
 
-    /// A 1 that need not be given is left as 0.
+    /// Gives the global and the local size as C has them. A 1 that need not be given is left as 0.
+    fn sizes(&self) -> [[u64; 3]; 2] {
+        let [global, local] =
+            [self.launch.global, self.launch.local].map(|it| it.map_or([0; 3], Sizes::get));
+        let [short_global, short_local] = [global, local].map(|sizes| sizes.map(given));
+        [
+            [global[0], short_global[1], short_global[2]],
+            if short_local == [0; 3] { local } else { short_local },
+        ]
+    }
+
+    fn ask_library(&self, program: &Program, trips: u64) -> (f64, f64, bool) {
+        let mut arguments = [0; 16];
+        for ArgumentValue { key, value } in &self.launch.arguments {
+            arguments[key.to_string().parse::<usize>().unwrap()] = *value as i64;
+        }
+        let ([global, local], launch) = (self.sizes(), &self.launch);
+        let (launch_count, resident) = (launch.launches(), launch.is_resident());
+        let call = Call {
+            global,
+            local,
+            arguments: &arguments,
+            launch_count,
+            resident,
+            trips,
+            interferers: 0,
+        };
+        let prediction = program.kernel(&self.kernel).unwrap().predict(&call).unwrap();
+        (prediction.totals().cpu, prediction.totals().gpu, prediction.is_sure())
+    }
+
     fn call(&self) -> String {
-        let Self { kernel, launch, moves } = self;
-        let given = |size: u64| if size == 1 { 0 } else { size };
-        let [global, local] = [launch.global, launch.local].map(|sizes| {
-            let [x, y, z] = sizes.map_or([0; 3], Sizes::get);
-            format!("{{{x}, {}, {}}}", given(y), given(z))
-        });
+        let Self { kernel, launch } = self;
+        let [global, local] = self.sizes().map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
         let arguments: String =
             launch.arguments.iter().map(|it| format!(", {}", it.value as i64)).collect();
         format!(
             "{{ devmap_launch l = {{{global}, {local}, {}, {}}}; show(devmap_time_{kernel}(&l{arguments})); }}\n",
-            given(moves.launch_count),
-            u8::from(moves.resident)
+            given(launch.launches()),
+            u8::from(launch.is_resident())
         )
     }
+}
+
+fn given(size: u64) -> u64 {
+    if size == 1 { 0 } else { size }
 }
 
 fn run(folder: &Path, program: &str, arguments: &str) -> String {
@@ -126,7 +164,7 @@ fn compare(folder: &Path, compiler: &str, cases: &[Case], expected: &[(f64, f64,
 }
 
 #[test]
-fn each_function_gives_the_commands_times() {
+fn the_library_and_the_header_give_the_commands_times() {
     let bundled = KERNELS.into_iter().chain(SHAPES).map(|it| (it.name, it.source.to_owned()));
     let own = BODIES.map(kernel).into_iter().chain([SIGNATURE.to_owned()]).enumerate();
     let own =
@@ -141,7 +179,7 @@ fn each_function_gives_the_commands_times() {
             &format!("annotate {name}.cl -o {name}.bc --report {name}.json"),
         );
         let bitcode = shared.path().join(format!("{name}.bc"));
-        let count = |loaded: &Loaded| count_work(loaded.module(), None, &LaunchValues::default());
+        let count = |loaded: &Loaded| count_work(loaded.module(), None, &Launch::default());
         Frontend::default().with_module(&bitcode, count).unwrap().pop().unwrap().unwrap()
     };
     let kernels: Vec<_> = sources.par_iter().map(compile).collect();
@@ -167,6 +205,10 @@ fn each_function_gives_the_commands_times() {
 
         let asked = format!("{} --machine {machine} --launches launches.csv", files("bc"));
         let report = run(folder, devmap, &format!("predict {asked} --json"));
+        let (name, trips) = machine.split_once(" --trips ").unwrap_or((machine, "0"));
+        let opened = devmap_runtime::open_machine(Some(&name.replace("corrected", CORRECTED)));
+        let program =
+            Program::from_bytes(&opened.unwrap(), "".as_ref(), report.as_bytes()).unwrap();
         let report: Value = serde_json::from_str(&report).unwrap();
         let answer = |row: &Value| {
             let total = |device: &str| row["seconds"][device]["total"].as_f64().unwrap();
@@ -174,6 +216,14 @@ fn each_function_gives_the_commands_times() {
             (total("cpu"), total("gpu"), row["exact"] == true && is_clear)
         };
         let expected: Vec<_> = report["kernels"].as_array().unwrap().iter().map(answer).collect();
+        for (case, expected) in cases.iter().zip(&expected) {
+            assert_eq!(
+                case.ask_library(&program, trips.parse().unwrap()),
+                *expected,
+                "{}",
+                case.row()
+            );
+        }
         let sure = expected.iter().filter(|it| it.2).count();
         assert!(sure > cases.len() / 10 && sure < cases.len() * 9 / 10, "{sure}");
 
@@ -212,16 +262,11 @@ fn each_function_of_a_formula_is_the_same_in_c() {
         let formula =
             Formula { counts, buffers: Vec::new(), traffic: Vec::new(), steps, ..empty.clone() };
         let mut entry = Entry::new("none".into(), format!("k{}", entries.len()));
-        entry.time = Some(TimeFunction::new(&formula, &machine, &[(0, [1.0; 2])], None));
+        let predictor = Predictor::new(machine.clone().into(), formula.clone().into());
+        entry.time = Some(TimeFunction::new(&predictor, &Launch::default()).unwrap());
         for case in (0..LAUNCHES).map(|_| Case::random(&entry.name, &formula, &mut random)) {
-            let work = formula.evaluate(&case.launch).unwrap();
-            let demand = Demand::new(&formula, &case.launch, &work);
-            let times = machine.predict(&demand, case.moves, [1.0; 2]);
-            expected.push((
-                times.cpu.total,
-                times.gpu.total,
-                !(0.25..=0.75).contains(&times.p_gpu()),
-            ));
+            let prediction = predictor.predict(&case.launch).unwrap();
+            expected.push((prediction.totals().cpu, prediction.totals().gpu, prediction.is_sure()));
             cases.push(case);
         }
         entries.push(entry);
@@ -230,4 +275,38 @@ fn each_function_of_a_formula_is_the_same_in_c() {
     let header = Header::new(&entries, "lookup", Some("a machine")).unwrap();
     std::fs::write(folder.path().join("times.h"), header.text).unwrap();
     compare(folder.path(), "cc -std=c99", &cases, &expected);
+}
+
+/// The correction depends on the work-group size, which is the variable here.
+#[test]
+fn each_point_of_a_sweep_is_the_prediction_for_its_launch() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.cl"), kernel(BODIES[5])).unwrap();
+    std::os::unix::fs::symlink(CORRECTED, folder.path().join("corrected")).unwrap();
+    let answer = |command: &str, local: &str| {
+        let asked =
+            format!("{command} k.cl --machine corrected --json --global 65536 --local {local}");
+        let printed = run(folder.path(), env!("CARGO_BIN_EXE_devmap"), &asked);
+        serde_json::from_str::<Value>(&printed).unwrap()["kernels"][0].take()
+    };
+    let points = answer("explain", "N")["sweep"]["points"].take();
+    let corrections = [1, 16, 256].map(|size| {
+        let predicted = answer("predict", &size.to_string());
+        let point = points.as_array().unwrap().iter().find(|it| it["value"] == size).unwrap();
+        assert_eq!(point["seconds"], predicted["seconds"], "{size}");
+        predicted["correction"].clone()
+    });
+    assert_ne!(corrections[0], corrections[2]);
+}
+
+#[test]
+fn a_measurement_changes_what_bounds_a_device() {
+    let machine = Machine::named("ryzen-7-3700x+rtx-2080").unwrap();
+    let predictor = Predictor::new(machine.into(), formula(&kernel("b[i] = a[i];"), &[]).into());
+    let launch = launch("16777216");
+    assert_eq!(predictor.predict(&launch).unwrap().seconds.gpu.bound, Bound::Transfer);
+    predictor.observe(&launch, Device::Gpu, 10.0).unwrap();
+    let seconds = predictor.predict(&launch).unwrap().seconds.gpu;
+    assert_eq!(seconds.bound, Bound::Memory);
+    assert!((seconds.parts.iter().sum::<f64>() / seconds.total - 1.0).abs() < 1e-9);
 }

@@ -9,14 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 const CLASSES: usize = 64;
-/// The first class starts here, in seconds: 2^-40.
+/// The first class starts at this many seconds, which is 2^-40.
 pub(crate) const LEAST_SECONDS: f64 = 1.0 / (1u64 << 40) as f64;
-/// The measurements that a class remembers.
+/// A class remembers this many measurements. Five outvote two outliers, and follow a change soon.
 const WINDOW: usize = 5;
-/// A shorter launch is mostly the driver's noise, and says nothing of other sizes.
+/// A shorter launch is mostly the driver's noise, and says nothing of other sizes. The limit is a
+/// judgement, from launches on PoCL.
 const TELLING_SECONDS: f64 = 100e-6;
 
-/// Of one kernel on one device. Times here are without the device's latency.
+/// The measurements of one kernel on one device. Times here are without the device's latency.
 pub(crate) struct History {
     samples: Mutex<BTreeMap<usize, VecDeque<Sample>>>,
     /// The bits of each class's factor, or of NaN. Readers take no lock.
@@ -49,9 +50,9 @@ impl History {
         let is_telling = predicted.max(measured) >= TELLING_SECONDS;
         window.push_front(Sample { ratio: measured / predicted, is_telling });
 
-        let medians = Vec::from_iter(samples.iter().map(|(&at, window)| (at, median(window))));
+        let typical = Vec::from_iter(samples.iter().map(|(&at, window)| (at, typical(window))));
         for (class, factor) in self.factors.iter().enumerate() {
-            let usable = medians.iter().filter(|(at, sample)| *at == class || sample.is_telling);
+            let usable = typical.iter().filter(|(at, sample)| *at == class || sample.is_telling);
             let nearest = usable.min_by_key(|(at, _)| at.abs_diff(class));
             factor.store(nearest.map_or(f64::NAN, |(_, sample)| sample.ratio).to_bits(), Relaxed);
         }
@@ -62,8 +63,8 @@ fn class(seconds: f64) -> usize {
     ((seconds / LEAST_SECONDS) as u64).max(1).ilog2() as usize
 }
 
-/// Of two in the middle the lesser, as noise only ever adds.
-fn median(window: &VecDeque<Sample>) -> Sample {
+/// Takes the middle sample, or the lesser of two, as noise only ever adds.
+fn typical(window: &VecDeque<Sample>) -> Sample {
     let mut sorted = Vec::from_iter(window.iter().copied());
     sorted.sort_by(|a, b| a.ratio.total_cmp(&b.ratio));
     sorted[(sorted.len() - 1) / 2]

@@ -1,9 +1,14 @@
-//! What the devices' formula computes with. It is stated once: over `f64` it gives seconds, and
-//! over the expressions of `devmap header` it gives C.
+//! What formulas compute with. Each formula is stated once: over `f64` it gives counts and seconds,
+//! and over the expressions of `devmap header` it gives C.
 
+use crate::program::Function;
+use std::fmt::Display;
 use std::ops::{Add, Div, Mul, Sub};
 
-/// It has no comparisons, as an expression has no value to branch on.
+/// No count is greater, so that its products with a machine's rates stay finite.
+pub const MAX_COUNT: f64 = 1e200;
+
+/// A number has no comparisons, as an expression has no value to branch on.
 pub trait Number: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> {
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
@@ -11,8 +16,17 @@ pub trait Number: Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> {
     fn ln(self) -> Self;
     fn if_positive(self, then: Self, otherwise: Self) -> Self;
 
-    /// The same number, which a header shows under this name.
-    fn named(self, _name: &str) -> Self {
+    /// Divides with a division's rounding, whereas `/` may multiply by a reciprocal.
+    fn over(self, divisor: Self) -> Self;
+
+    /// Operands that the function does not take are ignored.
+    fn apply(function: Function, operands: [Self; 3]) -> Self;
+
+    /// Rounds to a whole number from 0 to [`MAX_COUNT`].
+    fn to_count(self) -> Self;
+
+    /// Gives the number the name under which a header shows it.
+    fn named(self, _name: impl Display) -> Self {
         self
     }
 
@@ -59,5 +73,21 @@ impl Number for f64 {
     #[inline]
     fn if_positive(self, then: Self, otherwise: Self) -> Self {
         if self > 0.0 { then } else { otherwise }
+    }
+
+    #[inline]
+    fn over(self, divisor: Self) -> Self {
+        self / divisor
+    }
+
+    #[inline]
+    fn apply(function: Function, operands: [Self; 3]) -> Self {
+        function.apply(operands)
+    }
+
+    #[inline]
+    fn to_count(self) -> Self {
+        // Adding zero turns -0 into 0.
+        if self.is_nan() { MAX_COUNT } else { self.round().clamp(0.0, MAX_COUNT) + 0.0 }
     }
 }

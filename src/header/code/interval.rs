@@ -1,26 +1,26 @@
 //! What is known of an expression's value, so that tests which cannot fail are not written.
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Interval {
+pub(crate) struct Interval {
     pub least: f64,
     pub most: f64,
     pub is_whole: bool,
 }
 
 impl Interval {
-    pub(super) const ANY: Self =
+    pub(crate) const ANY: Self =
         Self { least: f64::NEG_INFINITY, most: f64::INFINITY, is_whole: false };
 
-    pub(super) fn whole(least: f64, most: f64) -> Self {
+    pub(crate) fn whole(least: f64, most: f64) -> Self {
         Self { least, most, is_whole: true }
     }
 
-    pub(super) fn of(value: f64) -> Self {
+    pub(crate) fn of(value: f64) -> Self {
         Self { least: value, most: value, is_whole: value.fract() == 0.0 }
     }
 
     /// Of an operation that has its extremes at the corners, and keeps whole numbers whole.
-    pub(super) fn combine(self, other: Self, operation: impl Fn(f64, f64) -> f64) -> Self {
+    pub(crate) fn combine(self, other: Self, operation: impl Fn(f64, f64) -> f64) -> Self {
         let corners =
             [self.least, self.most].map(|a| [other.least, other.most].map(|b| operation(a, b)));
         let corners = corners.as_flattened();
@@ -34,7 +34,7 @@ impl Interval {
         }
     }
 
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         Self {
             least: self.least.min(other.least),
             most: self.most.max(other.most),

@@ -1,0 +1,113 @@
+//! The one path from a formula and a launch to a prediction.
+
+use crate::history::History;
+use crate::{Copies, Machine, Prediction};
+use devmap_model::{Device, PerDevice};
+use devmap_work::{Formula, Launch, LaunchError, Work};
+use std::sync::{Arc, OnceLock};
+
+/// A predictor keeps the correction for this many work-group sizes, and computes others each time.
+const KEPT_SIZES: usize = 64;
+
+/// Times one kernel on one machine. Threads may share it.
+pub struct Predictor {
+    machine: Arc<Machine>,
+    formula: Arc<Formula>,
+    /// The correction at each work-group size, in the order of first use.
+    corrections: [OnceLock<(u64, PerDevice<f64>)>; KEPT_SIZES],
+    histories: OnceLock<Box<PerDevice<History>>>,
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum PredictionError {
+    #[error(transparent)]
+    Launch(#[from] LaunchError),
+    /// The machine's correction or its slowdown model could not be used.
+    #[error("{0}")]
+    Machine(String),
+}
+
+impl Predictor {
+    pub fn new(machine: Arc<Machine>, formula: Arc<Formula>) -> Self {
+        let corrections = [const { OnceLock::new() }; KEPT_SIZES];
+        Self { machine, formula, corrections, histories: OnceLock::new() }
+    }
+
+    pub fn machine(&self) -> &Arc<Machine> {
+        &self.machine
+    }
+
+    pub fn formula(&self) -> &Arc<Formula> {
+        &self.formula
+    }
+
+    pub fn predict(&self, launch: &Launch) -> Result<Prediction, PredictionError> {
+        self.predict_work(self.formula.evaluate(launch)?, launch)
+    }
+
+    /// Predicts from work that was counted before, at this launch.
+    pub fn predict_work(&self, work: Work, launch: &Launch) -> Result<Prediction, PredictionError> {
+        let mut prediction = self.unmeasured(work, launch)?;
+        let Some(histories) = self.histories.get() else { return Ok(prediction) };
+        let devices = &self.machine.devices;
+        let factors = PerDevice::from_fn(|device| {
+            histories[device].factor(devices[device].busy_time(prediction.seconds[device].kernel))
+        });
+        for device in Device::BOTH {
+            // Counts that were guessed wrong are as wrong on the other device.
+            let borrowed = factors[device.other()].filter(|_| !prediction.is_exact());
+            if let Some(factor) = factors[device].or(borrowed) {
+                let launches = launch.launches() as f64;
+                prediction.seconds[device].rescale(&devices[device], launches, factor);
+            }
+        }
+        prediction.is_measured = factors.into_iter().all(|factor| factor.is_some());
+        Ok(prediction)
+    }
+
+    /// Corrects later predictions by the time of one such launch, by the device's clock.
+    pub fn observe(
+        &self,
+        launch: &Launch,
+        device: Device,
+        seconds: f64,
+    ) -> Result<(), PredictionError> {
+        let predicted = self.unmeasured(self.formula.evaluate(launch)?, launch)?.seconds[device];
+        let histories =
+            self.histories.get_or_init(|| PerDevice::from_fn(|_| History::new()).into());
+        let processor = &self.machine.devices[device];
+        histories[device]
+            .record(processor.busy_time(predicted.kernel), processor.busy_time(seconds));
+        Ok(())
+    }
+
+    /// What the machine's correction multiplies each device's time by, for work-groups of this
+    /// size. Size 0 leaves them to the driver.
+    pub fn correction(&self, group_size: u64) -> Result<PerDevice<f64>, PredictionError> {
+        let Some(correction) = &self.machine.correction else { return Ok(PerDevice::both(1.0)) };
+        let mut kept = self.corrections.iter().map_while(OnceLock::get);
+        if let Some(&(_, factors)) = kept.find(|(size, _)| *size == group_size) {
+            return Ok(factors);
+        }
+        let factors =
+            correction.factors(&self.formula, group_size).map_err(PredictionError::Machine)?;
+        let mut slots = self.corrections.iter();
+        slots.find(|slot| slot.get_or_init(|| (group_size, factors)).0 == group_size);
+        Ok(factors)
+    }
+
+    fn unmeasured(&self, work: Work, launch: &Launch) -> Result<Prediction, PredictionError> {
+        let (demand, launches) = (&work.demand, launch.launches() as f64);
+        let (correction, copies) =
+            (self.correction(demand.group_size as u64)?, Copies::of(launch, demand));
+        let mut seconds = PerDevice::from_fn(|device| {
+            self.machine.devices[device].seconds(demand, copies, launches, correction[device])
+        });
+        let stretch = |interferers| match self.machine.contention() {
+            Ok(contention) => Ok(contention.stretch(&mut seconds, demand, launches, interferers)),
+            Err(cause) => Err(PredictionError::Machine(cause.to_string())),
+        };
+        let load = launch.interferers.map(stretch).transpose()?;
+        Ok(Prediction { seconds, work, copies, correction, load, is_measured: false })
+    }
+}

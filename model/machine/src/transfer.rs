@@ -1,0 +1,68 @@
+//! The copies between the host and a device.
+
+use devmap_work::{Demand, Launch, Number};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Link {
+    /// The seconds that each copy takes besides its bytes.
+    pub latency: f64,
+    /// Both rates are in bytes a second.
+    pub to_device: f64,
+    pub to_host: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Copies<N = f64> {
+    pub bytes_to_device: N,
+    pub bytes_to_host: N,
+    pub count: N,
+}
+
+impl<N: Number> Copies<N> {
+    /// Each buffer is sent as far as the kernel reads it, and fetched as far as it is written.
+    pub fn of_buffers(demand: &Demand<N>) -> Self {
+        let any = |bytes: N| bytes.if_positive(N::from(1.0), N::from(0.0));
+        let buffers = || demand.buffers.iter();
+        Self {
+            bytes_to_device: N::sum(buffers().map(|it| it.read)).named("bytes_read"),
+            bytes_to_host: N::sum(buffers().map(|it| it.written)).named("bytes_written"),
+            count: N::sum(buffers().map(|it| any(it.read) + any(it.written))).named("copies"),
+        }
+    }
+}
+
+impl Copies {
+    pub fn of(launch: &Launch, demand: &Demand) -> Self {
+        match launch.transfer {
+            _ if launch.is_resident() => Self::default(),
+            Some(bytes) => Self::both_ways(bytes),
+            None => Self::of_buffers(demand),
+        }
+    }
+
+    /// Half of the bytes are taken to go each way.
+    pub fn both_ways(bytes: u64) -> Self {
+        let half = bytes as f64 / 2.0;
+        Self { bytes_to_device: half, bytes_to_host: half, count: 2.0 * f64::from(bytes > 0) }
+    }
+
+    pub fn to_device(bytes: u64) -> Self {
+        Self { bytes_to_device: bytes as f64, bytes_to_host: 0.0, count: 1.0 }
+    }
+
+    pub fn to_host(bytes: u64) -> Self {
+        Self { bytes_to_device: 0.0, bytes_to_host: bytes as f64, count: 1.0 }
+    }
+
+    pub fn bytes(self) -> f64 {
+        self.bytes_to_device + self.bytes_to_host
+    }
+}
+
+impl Link {
+    pub fn seconds<N: Number>(self, copies: Copies<N>) -> N {
+        copies.count * self.latency
+            + copies.bytes_to_device / self.to_device
+            + copies.bytes_to_host / self.to_host
+    }
+}

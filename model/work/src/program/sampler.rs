@@ -1,0 +1,59 @@
+//! Runs a program over doubles, which are whole up to 2^53, and rounded but finite beyond.
+
+use super::{Evaluator, Parameter};
+
+/// A sum adds at most `TERMS` terms, times `NESTED_TERMS` for each of up to two levels inside it.
+/// Both are budgets, chosen by judgement to keep an evaluation within milliseconds.
+const TERMS: f64 = 1024.0;
+const NESTED_TERMS: f64 = 16.0;
+/// Its multiples spread evenly, and follow no period that a kernel has.
+const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+
+/// How many terms an outermost sum of this height may add, nested ones included.
+pub fn allowance(height: u8) -> f64 {
+    TERMS * NESTED_TERMS.powi(i32::from(height.min(3)) - 1)
+}
+
+/// An evaluator that estimates a sum from a sample of its terms where it has too many.
+pub struct Sampler<P> {
+    parameter: P,
+    /// How many terms the next sum may add, if it is inside another.
+    allowance: Option<f64>,
+    /// True if some sum was estimated.
+    pub has_sampled: bool,
+}
+
+impl<P: Fn(Parameter) -> f64> Sampler<P> {
+    pub fn new(parameter: P) -> Self {
+        Self { parameter, allowance: None, has_sampled: false }
+    }
+}
+
+impl<P: Fn(Parameter) -> f64> Evaluator for Sampler<P> {
+    type Number = f64;
+
+    fn parameter(&mut self, parameter: Parameter) -> f64 {
+        (self.parameter)(parameter)
+    }
+
+    fn sum(
+        &mut self,
+        from: f64,
+        count: f64,
+        height: u8,
+        term: &mut dyn FnMut(&mut Self, f64) -> f64,
+    ) -> f64 {
+        let (outer, count) = (self.allowance, count.max(0.0));
+        let allowance = outer.unwrap_or_else(|| allowance(height));
+        let samples = count.min(allowance.powf(1.0 / f64::from(height)).round().max(1.0));
+        self.has_sampled |= samples < count;
+        self.allowance = Some(allowance / samples);
+        let (stride, mut total) = (count / samples, 0.0);
+        for sample in (0..samples as u32).map(f64::from) {
+            let within = (sample * GOLDEN_RATIO).fract();
+            total += term(self, from + ((sample + within) * stride).floor());
+        }
+        self.allowance = outer;
+        if samples > 0.0 { total * stride } else { 0.0 }
+    }
+}

@@ -1,0 +1,72 @@
+//! The JSON report.
+
+use crate::Decision;
+use devmap_files::{Result, write_atomic};
+use devmap_model::digest;
+use devmap_model::report::{
+    KernelFormula, KernelRule, REPORT_FORMAT, Rules, to_json_with_formulas,
+};
+use serde::Serialize;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Serialize)]
+pub struct Report {
+    pub format: u32,
+    pub platform: String,
+    /// This is `PLATFORM@DIGEST`, and is absent where no kernel made it worth loading the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    pub kernels: Vec<Decision>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub name: String,
+    pub reason: String,
+}
+
+impl Report {
+    pub(crate) fn empty(platform: String, model: Option<String>) -> Self {
+        let (kernels, skipped, warnings) = Default::default();
+        Self { format: REPORT_FORMAT, platform, model, kernels, skipped, warnings }
+    }
+
+    pub fn is_folder(path: &Path) -> bool {
+        path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
+    }
+
+    /// A folder gets a file named for the module's source and target, so that compilers which run
+    /// at once never write the same one.
+    pub fn write(
+        &self,
+        formulas: &[KernelFormula],
+        to: &Path,
+        source: &Path,
+        triple: &str,
+    ) -> Result<()> {
+        write_atomic(&file(to, source, triple), to_json_with_formulas(self, formulas).as_bytes())
+    }
+
+    pub fn rules(&self) -> Rules {
+        let rule = |it: &Decision| KernelRule { name: it.name.clone(), rule: it.rule.clone() };
+        let mut kernels = Vec::from_iter(self.kernels.iter().map(rule));
+        kernels.dedup();
+        Rules { format: REPORT_FORMAT, model: self.model.clone(), kernels }
+    }
+}
+
+fn file(to: &Path, source: &Path, triple: &str) -> PathBuf {
+    if !Report::is_folder(to) {
+        return to.to_owned();
+    }
+    let absolute = std::fs::canonicalize(source).unwrap_or_else(|_| source.to_owned());
+    let name = source.file_name().unwrap_or_default().to_string_lossy();
+    let name: String =
+        name.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    let tag = digest([absolute.as_os_str().as_bytes(), b"\0", triple.as_bytes()]);
+    to.join(format!("{name}-{tag}.json"))
+}

@@ -1,0 +1,91 @@
+//! The sentence that remarks and the command give for a decision.
+
+use crate::{Basis, Classification, Decision, Timing};
+use devmap_files::{printable, show_seconds, show_size};
+use devmap_machine::contention::Stretch;
+use devmap_model::Device;
+use devmap_work::Sizes;
+use std::fmt;
+
+/// Pieces of text with their keys. Plain words have the key `String`, as in LLVM's own remarks.
+#[derive(Default)]
+pub struct Sentence(pub Vec<(&'static str, String)>);
+
+impl Sentence {
+    pub(crate) fn about(kernel: &str, device: Option<Device>) -> Self {
+        let mut sentence = Self(vec![("Kernel", printable(kernel))]);
+        sentence.add(": ", "Device", device.map_or("no device", Device::name));
+        sentence
+    }
+
+    /// Adds plain words, and then a value under its key.
+    pub fn add(&mut self, words: &str, key: &'static str, value: impl ToString) {
+        self.0.extend([("String", words.to_owned()), (key, value.to_string())]);
+    }
+
+    fn add_some(&mut self, words: &str, key: &'static str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.add(words, key, value);
+        }
+    }
+
+    pub(crate) fn closed(mut self) -> Self {
+        self.0.push(("String", ")".to_owned()));
+        self
+    }
+
+    fn add_launch(&mut self, transfer: Option<u64>, wgsize: Option<u64>) {
+        self.add_some(", transfer ", "Transfer", transfer.map(show_size));
+        self.add_some(", wgsize ", "Wgsize", wgsize);
+    }
+
+    fn add_classification(&mut self, it: &Classification) {
+        self.add_launch(it.transfer, it.wgsize);
+        self.add_some(", ", "Launch", it.launch_assumed.then_some("launch assumed"));
+        self.add(", ", "Familiarity", if it.familiar { "familiar" } else { "unfamiliar" });
+        let unknown = Some(it.unknown_tokens).filter(|&count| count > 0);
+        self.add_some(", unknown tokens ", "UnknownTokens", unknown);
+    }
+
+    fn add_timing(&mut self, timing @ Timing { launch, prediction, .. }: &Timing) {
+        self.add(", CPU ", "CpuTime", show_seconds(prediction.seconds.cpu.total));
+        self.add(", GPU ", "GpuTime", show_seconds(prediction.seconds.gpu.total));
+        self.add(", global ", "Global", prediction.work.global);
+        self.add_some(", launches ", "LaunchCount", launch.launch_count.filter(|&it| it != 1));
+        if let Some(load) = prediction.load {
+            self.add(", interferers ", "Interferers", load.interferers);
+            self.add(", CPU ", "CpuBound", show_bound(load.stretches.cpu));
+            self.add(", GPU ", "GpuBound", show_bound(load.stretches.gpu));
+        }
+        self.add_launch(Some(timing.transfer()), timing.local().map(Sizes::product));
+        let counts = if prediction.is_exact() { "exact counts" } else { "guessed counts" };
+        self.add(", ", "Counts", counts);
+    }
+}
+
+impl Decision {
+    pub fn sentence(&self, min_confidence: f64) -> Sentence {
+        let mut sentence = Sentence::about(&self.name, self.device);
+        sentence.add(" (p_gpu ", "PGpu", format!("{:.3}", self.p_gpu));
+        let least = self.device.is_none().then_some(min_confidence);
+        sentence.add_some(", confidence below min-confidence ", "MinConfidence", least);
+        match &self.basis {
+            Basis::Classified(classification) => sentence.add_classification(classification),
+            Basis::Timed(timing) => sentence.add_timing(timing),
+        }
+        let worst = self.slowdown.as_ref().map(|slowdown| format!("{:.2}", slowdown.worst));
+        sentence.add_some(", slowdown up to ", "Slowdown", worst);
+        sentence.closed()
+    }
+}
+
+impl fmt::Display for Sentence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(_, text)| f.write_str(text))
+    }
+}
+
+fn show_bound(stretch: Stretch) -> String {
+    let bound = stretch.upper_bound.map(|bound| format!("up to {}", show_seconds(bound)));
+    bound.unwrap_or("unstretched".into())
+}

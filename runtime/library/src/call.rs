@@ -1,0 +1,41 @@
+//! A launch as a host program has it at hand.
+
+use devmap_work::{ArgumentKey, ArgumentValue, Launch, Sizes};
+
+/// This is `devmap_call` of the C interface. 0 stands for a value that is not given.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Call<'a> {
+    pub global: [u64; 3],
+    pub local: [u64; 3],
+    /// These go by position. An integer has its value, and in a plan a buffer has its index.
+    pub arguments: &'a [i64],
+    pub launch_count: u64,
+    pub trips: u64,
+    /// How many cores load the memory meanwhile.
+    pub interferers: u64,
+    pub resident: bool,
+}
+
+impl Call<'_> {
+    pub(crate) fn launch(&self) -> Result<Launch, String> {
+        let given = |value: u64| (value > 0).then_some(value);
+        let sizes = |name: &str, sizes: [u64; 3]| {
+            Sizes::new(sizes.map(|size| size.max(1)))
+                .ok_or_else(|| format!("a {name} size is above 2^53"))
+        };
+        let argument = |(position, &value): (u32, &i64)| ArgumentValue {
+            key: ArgumentKey::Position(position),
+            value: value as f64,
+        };
+        Ok(Launch {
+            global: (self.global[0] > 0).then(|| sizes("global", self.global)).transpose()?,
+            local: (self.local != [0; 3]).then(|| sizes("local", self.local)).transpose()?,
+            arguments: (0..).zip(self.arguments).map(argument).collect(),
+            trips: given(self.trips),
+            resident: Some(self.resident),
+            launch_count: given(self.launch_count),
+            interferers: given(self.interferers),
+            ..Launch::default()
+        })
+    }
+}
