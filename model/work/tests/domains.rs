@@ -2,7 +2,7 @@
 
 use devmap_work::algebra::{Algebra, Case, Expr, Variable};
 use devmap_work::domain::Domain;
-use devmap_work::program::{Exporter, Function, Parameter};
+use devmap_work::program::{Exporter, Function, Parameter, Sampler};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
@@ -104,17 +104,18 @@ fn a_sum_equals_the_count_of_its_points() {
                 ids.flat_map(|[a, b, c]| counters().map(move |[d, e]| [n, m, a, b, c, d, e]));
             let inside = points.filter(|point| guards.iter().all(|guard| guard.at(point) >= 0));
             let expected: i64 = inside.map(|point| value.at(&point)).sum();
-            let values = program.run(&|parameter| match parameter {
+            let mut sampler = Sampler::new(|parameter| match parameter {
                 Parameter::Argument { position, .. } => [n, m][position as usize] as f64,
                 Parameter::Global(0) => (groups * size) as f64,
                 Parameter::Local(0) => size as f64,
                 Parameter::Groups(0) => groups as f64,
                 _ => 1.0,
             });
-            if !values.is_sampled {
+            let values = program.run(&mut sampler);
+            if !sampler.has_sampled {
                 let launch = format!("n={n} m={m} {groups}x{size}");
                 assert_eq!(
-                    values[slot].round(),
+                    values[slot.index()].round(),
                     expected as f64,
                     "seed {seed}, {launch}: {guards:?} {value:?}"
                 );
