@@ -35,7 +35,16 @@ impl Kernel {
 
     /// Gives the times that the command gives, until [`Self::observe`] corrects them.
     pub fn predict(&self, call: &Call) -> Result<Prediction> {
-        self.predictor.predict(&self.launch(call)?).map_err(|cause| self.failure(cause))
+        let prediction =
+            self.predictor.predict(&self.launch(call)?).map_err(|it| self.failure(it))?;
+        if call.interferers > 0 && self.machine().contention().is_ok_and(|it| it.files.is_empty()) {
+            return Err(ErrorKind::Machine.because(format!(
+                "'interferers' needs {} or {} in the machine's folder; `devmap interference train` \
+                 writes them",
+                SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
+            )));
+        }
+        Ok(prediction)
     }
 
     /// Takes the time of one such launch, by the device's clock.
@@ -78,13 +87,6 @@ impl Kernel {
     }
 
     fn launch(&self, call: &Call) -> Result<Launch> {
-        if call.interferers > 0 && self.machine().contention().is_ok_and(|it| it.files.is_empty()) {
-            return Err(ErrorKind::Machine.because(format!(
-                "'interferers' needs {} or {} in the machine's folder; `devmap interference train` \
-                 writes them",
-                SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
-            )));
-        }
         call.launch().map_err(|cause| self.error(ErrorKind::Launch, cause))
     }
 
