@@ -4,8 +4,9 @@
 
 use devmap::{Frontend, data};
 use devmap_model::{Summary, Tokeniser};
-use devmap_trainer::eval::{Folds, Protocol, is_right, mean};
+use devmap_trainer::eval::{Folds, Protocol, is_right};
 use devmap_trainer::recipes::Recipe;
+use devmap_trainer::statistics::mean;
 use devmap_trainer::{DataTable, Row, Seed};
 use rayon::prelude::*;
 use std::collections::BTreeMap;

@@ -20,7 +20,7 @@ const COMPRESSED_BUNDLE: &[u8] = b"CCOB";
 const TEXT_BUNDLE: &str = "; __CLANG_OFFLOAD_BUNDLE____START__";
 
 pub(crate) struct Part<'b> {
-    /// For errors, such as `lib.a(k.o)`.
+    /// Errors name the part by this, as in `lib.a(k.o)`.
     pub place: PathBuf,
     pub bytes: Cow<'b, [u8]>,
 }
@@ -31,7 +31,7 @@ impl<'b> Part<'b> {
     }
 }
 
-/// Those of an archive, or of a bundle of textual IR. `None` for any other file.
+/// Gives the members of an archive, or of a bundle of textual IR. Any other file gives `None`.
 pub(crate) fn members<'b>(
     place: &'b Path,
     bytes: &'b [u8],
@@ -65,13 +65,14 @@ pub(crate) fn members<'b>(
 /// A stretch of a file.
 pub(crate) enum Piece<'b> {
     Plain(&'b [u8]),
-    /// In a bundle, a fat object, or an object for relocatable device code.
+    /// Bitcode can lie in a bundle, a fat object, or an object for relocatable device code.
     Bitcode(Part<'b>),
     /// What one of clang's compressed offload bundles unpacks to.
     Unpacked(Result<Part<'b>>),
 }
 
-/// They don't overlap, as a marker or a magic inside a packed piece is a mere fragment.
+/// Cuts a file into pieces. They don't overlap, as a marker or a magic inside a packed piece is a
+/// mere fragment.
 pub(crate) fn pieces<'b>(place: &'b Path, bytes: &'b [u8]) -> impl Iterator<Item = Piece<'b>> {
     let finders = [BITCODE_START, COMPRESSED_BUNDLE].map(|start| find_iter(bytes, start));
     let mut starts: Vec<usize> = finders.into_iter().flatten().chain([bytes.len()]).collect();
@@ -89,7 +90,8 @@ pub(crate) fn pieces<'b>(place: &'b Path, bytes: &'b [u8]) -> impl Iterator<Item
     starts.into_iter().filter_map(up_to).flatten()
 }
 
-/// The one that `rest` starts with, and its size. `at` is its place in the file.
+/// Gives the size of the packed piece that `rest` starts with, and the piece. `at` is its place in
+/// the file.
 fn packed_piece<'b>(place: &Path, rest: &'b [u8], at: usize) -> Option<(usize, Piece<'b>)> {
     if rest.starts_with(BITCODE_START) {
         let size = bitcode_size(rest)?;
@@ -121,9 +123,9 @@ fn bitcode_size(bytes: &[u8]) -> Option<usize> {
     (blocks > 1).then_some(at.min(bytes.len()))
 }
 
-/// The bundle's own size and its contents, or `None` for bytes that only start like one. Its header
-/// has the magic, the version, the method, from version 2 the packed size, the unpacked size, and a
-/// hash of 8 bytes.
+/// Gives the bundle's own size and its contents, or `None` for bytes that only start like one. Its
+/// header has the magic, the version, the method, from version 2 the packed size, the unpacked
+/// size, and a hash of 8 bytes.
 fn unpack(bundle: &[u8]) -> Option<std::result::Result<(usize, Vec<u8>), String>> {
     let number = |at: usize, width: usize| {
         Some(bundle.get(at..at + width)?.iter().rfold(0, |sum, &byte| sum << 8 | u64::from(byte)))

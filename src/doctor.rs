@@ -11,7 +11,7 @@ use std::process::Command;
 
 const MAJORS: std::ops::RangeInclusive<u32> = 19..=22;
 
-/// Each holds a line for the user, with the fix where there is one.
+/// Each finding holds a line for the user, with the fix where there is one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Finding {
     Fine(String),
@@ -20,7 +20,7 @@ pub enum Finding {
 }
 use Finding::*;
 
-/// Each finding with its subject. `models` are folders to check beside the shipped models.
+/// Gives each finding with its subject. `models` are folders to check beside the shipped models.
 pub fn examine(models: &[PathBuf]) -> Vec<(String, Finding)> {
     let mut findings = vec![("front end".to_owned(), front_end())];
     findings.extend(MAJORS.filter_map(|major| Some((format!("LLVM {major}"), llvm(major)?))));
@@ -72,7 +72,7 @@ fn front_end() -> Finding {
     }
 }
 
-/// Nothing where neither a compiler nor a plugin of this version is there.
+/// There is no finding if neither a compiler nor a plugin of this version is installed.
 fn llvm(major: u32) -> Option<Finding> {
     let plain = || find_program("clang").filter(|clang| major_of(clang) == Some(major));
     Some(match (find_program(&format!("clang-{major}")).or_else(plain), find_plugin(major)) {

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-/// The IR that the plugin meets at the start of an -O2 pipeline.
+/// These flags give the IR that the plugin meets at the start of an -O2 pipeline.
 const COMMON_FLAGS: [&str; 7] =
     ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c", "-o", "-"];
 const OPENCL_FLAGS: &[&str] = &[
@@ -20,7 +20,7 @@ const OPENCL_FLAGS: &[&str] = &[
     "-fgnu89-inline",
 ];
 
-/// How the first line of textual IR starts, and that of no source.
+/// The first line of textual IR starts with one of these, and that of source code never does.
 const IR_STARTS: [&str; 11] = [
     ";",
     "@",
@@ -37,12 +37,12 @@ const IR_STARTS: [&str; 11] = [
 
 #[derive(Debug, Clone, Default)]
 pub struct Frontend {
-    /// For clang, after devmap's own.
+    /// Clang gets these flags after devmap's own.
     pub flags: Vec<OsString>,
 }
 
 impl Frontend {
-    /// A clang whose IR this build's LLVM can read.
+    /// Finds a clang whose IR this build's LLVM can read.
     pub fn clang() -> Result<PathBuf> {
         find_clang().map(|clang| clang.path().to_owned())
     }
@@ -54,7 +54,7 @@ impl Frontend {
         self
     }
 
-    /// Whether the file is anything but IR, by its name or as SPIR-V.
+    /// True if the file is not IR, to judge by its name, or if it holds SPIR-V.
     pub fn is_source(path: &Path) -> bool {
         input::is_standard(path)
             || !matches!(&*input::extension(path), "" | "ll" | "bc" | "o")
@@ -104,7 +104,7 @@ impl Frontend {
         with_module(path, &output.stdout, visit)
     }
 
-    /// The inner error is clang's first, where it rejects the OpenCL text.
+    /// If clang rejects the OpenCL text, the inner error is its first message.
     pub fn with_source<T>(
         &self,
         source: &str,
@@ -116,7 +116,8 @@ impl Frontend {
         }
     }
 
-    /// The extension that nameless text would have: by the user's `-x`, or else by its look.
+    /// Guesses the extension that nameless text would have: by the user's `-x`, or else by its
+    /// look.
     fn kind_of(&self, text: &str) -> &'static str {
         let flags: Vec<_> = self.flags.iter().map(|flag| flag.to_string_lossy()).collect();
         let stated = (0..flags.len()).rev().find_map(|at| match flags[at].strip_prefix("-x")? {

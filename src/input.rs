@@ -11,7 +11,7 @@ pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// The file behind a name, which no output may replace.
+/// Gives the real file behind an input's name, so that no output replaces it.
 pub fn file(path: &Path) -> &Path {
     if is_standard(path) { STANDARD_INPUT.as_ref() } else { path }
 }
@@ -27,7 +27,7 @@ pub fn read(path: &Path) -> Result<Cow<'static, [u8]>> {
     bytes.as_deref().map(Cow::Borrowed).map_err(Error::clone)
 }
 
-/// In lower case, and empty where there is none.
+/// Gives the extension in lower case, or an empty text if there is none.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

@@ -14,7 +14,8 @@ pub(crate) fn is_spirv(bytes: &[u8]) -> bool {
     bytes.starts_with(&MAGIC.to_le_bytes())
 }
 
-/// The one that `DEVMAP_LLVM_SPIRV` names, or else the newest whose bitcode this LLVM can read.
+/// Finds the translator that `DEVMAP_LLVM_SPIRV` names, or else the newest whose bitcode this LLVM
+/// can read.
 pub(crate) fn translator() -> std::result::Result<PathBuf, String> {
     let beside_llvm = Path::new(LLVM_BINDIR).join("llvm-spirv");
     let versions = (OLDEST_TRANSLATOR..=LLVM_MAJOR).rev();
@@ -32,7 +33,7 @@ pub(crate) fn translator() -> std::result::Result<PathBuf, String> {
         })
 }
 
-/// To bitcode. `path` only names the module in errors.
+/// Translates SPIR-V to bitcode. `path` only names the module in errors.
 pub(crate) fn translate(path: &Path, module: &[u8]) -> Result<Vec<u8>> {
     let translator = translator().map_err(|cause| Error::in_file(path, cause))?;
     let run = || {

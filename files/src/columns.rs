@@ -2,10 +2,10 @@
 
 use crate::printable;
 
-/// A longer cell is printed whole, but does not widen its column.
+/// A longer cell is printed whole, but does not widen its column. The value is tuned by judgement.
 const MAX_WIDTH: usize = 120;
 
-/// A line for each row, with control characters spelled out. The first `left_aligned` columns
+/// Gives a line for each row, with control characters spelled out. The first `left_aligned` columns
 /// are aligned to the left, and the others to the right. Rows may differ in length.
 pub fn align_columns(indent: &str, rows: &[impl AsRef<[String]>], left_aligned: usize) -> String {
     let escape = |row: &[String]| row.iter().map(|cell| printable(cell)).collect();

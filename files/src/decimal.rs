@@ -11,9 +11,9 @@ pub enum DecimalMark {
 /// What a text means as a number.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Decimal {
-    /// Infinite where it is too large.
+    /// The value is infinite if the number is too large.
     Number(f64),
-    /// As `1.234` is, where the decimal mark is not known.
+    /// The text means two numbers, as `1.234` does if the decimal mark is not known.
     Ambiguous {
         point: f64,
         comma: f64,
@@ -22,7 +22,7 @@ pub enum Decimal {
 }
 
 impl Decimal {
-    /// `mark` is that of the text's file, and settles only what the text leaves open.
+    /// `mark` is the decimal mark of the text's file. It settles only what the text leaves open.
     pub fn parse(text: &str, mark: Option<DecimalMark>) -> Self {
         match (DecimalMark::Point.parse(text), DecimalMark::Comma.parse(text), mark) {
             (Some(point), Some(comma), None) if point != comma => Self::Ambiguous { point, comma },
@@ -35,7 +35,7 @@ impl Decimal {
 }
 
 impl DecimalMark {
-    /// The mark with which `text` is a number, if it is none with the other.
+    /// Gives the mark that `text` must be using, if it is a number with only one of the two.
     pub fn proven_by(text: &str) -> Option<Self> {
         if !text.contains(['.', ',']) {
             return None;
@@ -58,7 +58,7 @@ impl DecimalMark {
         self.normalise(text)?.parse().ok()
     }
 
-    /// The number as Rust spells it, if `text` is one with this mark.
+    /// Gives the number as Rust spells it, if `text` is one with this mark.
     pub(crate) fn normalise(self, text: &str) -> Option<String> {
         let unsigned = text.strip_prefix(['-', '\u{2212}', '+']).unwrap_or(text);
         let end = unsigned.find(['e', 'E']).unwrap_or(unsigned.len());

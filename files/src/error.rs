@@ -1,5 +1,6 @@
 use crate::printable;
 use std::fmt::Display;
+use std::io;
 use std::path::Path;
 
 /// A fault in the user's input, worded for them: file, place and cause. It is one printable line.
@@ -20,5 +21,13 @@ impl Error {
 
     pub fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
         Self::new(format!("{}:{line}: {cause}", path.display()))
+    }
+
+    pub fn unreadable(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| Self::in_file(path, format!("cannot read: {cause}"))
+    }
+
+    pub fn unwritable(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| Self::in_file(path, format!("cannot write: {cause}"))
     }
 }

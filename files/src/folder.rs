@@ -10,28 +10,30 @@
 //! Wherever that is cut short, any program finds all the old contents or all the new. The next
 //! writer tidies up.
 
-use crate::write::unwritable;
-use crate::{Error, Result};
+use crate::{Error, FileLock, Result};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 const SWAP: &str = ".devmap-swap";
-/// As many as Linux follows.
+/// Linux follows no more symbolic links than this.
 const MAX_LINKS: usize = 40;
+/// A reader gives up after this many attempts. The value is tuned by judgement.
 const MAX_READS: usize = 100;
 
 /// Replaces all the files or none, even after a kill or a power cut. Writers take turns, and
 /// other files in the folder stay.
 pub fn write_folder_atomic(folder: &Path, files: &[(&str, &[u8])]) -> Result<()> {
     let write = || {
-        let swap = Swap::lock(folder)?;
+        fs::create_dir_all(Path::new(".").join(folder))?;
+        let swap = Swap { folder: Path::new(".").join(folder).canonicalize()? };
+        // The lock is not on the folder itself, which `record` and users' scripts lock.
+        let _lock = FileLock::beside(&swap.folder.join("devmap-swap"))?;
         swap.settle()?;
-        let replaced = swap.replace(files);
-        replaced.and(swap.settle().map(|()| swap.unlock()))
+        swap.replace(files).and(swap.settle())
     };
-    write().map_err(|cause| unwritable(folder, &cause))
+    write().map_err(Error::unwritable(folder))
 }
 
 /// Calls `read` until the named files stay the same throughout. It takes no lock, so it needs
@@ -53,43 +55,12 @@ pub fn read_together<T>(folder: &Path, names: &[&str], read: impl Fn() -> Result
 
 struct Swap {
     folder: PathBuf,
-    _lock: File,
 }
 
 impl Swap {
-    /// The lock is not on the folder itself, which `record` and users' scripts lock.
-    fn lock(folder: &Path) -> io::Result<Self> {
-        fs::create_dir_all(Path::new(".").join(folder))?;
-        let folder = Path::new(".").join(folder).canonicalize()?;
-        let path = folder.join(SWAP).join("lock");
-        loop {
-            // The writer before us may remove either at any moment.
-            tolerating(ErrorKind::AlreadyExists, fs::create_dir(folder.join(SWAP)))?;
-            let file = match File::create(&path) {
-                Err(cause)
-                    if cause.kind() == ErrorKind::NotFound && !folder.join(SWAP).is_symlink() =>
-                {
-                    continue;
-                }
-                file => file?,
-            };
-            // Some file systems have no locks.
-            let _ = file.lock();
-            if path.metadata().map(|now| now.ino()).ok() == Some(file.metadata()?.ino()) {
-                return Ok(Self { folder, _lock: file });
-            }
-        }
-    }
-
-    fn unlock(self) {
-        // This fails where the next writer has come, and then it tidies up.
-        let _ = fs::remove_file(self.path("lock"));
-        let _ = fs::remove_dir(self.folder.join(SWAP));
-    }
-
     fn replace(&self, files: &[(&str, &[u8])]) -> io::Result<()> {
         let [old, new] = ["old", "new"].map(|side| self.path(side));
-        [&old, &new].into_iter().try_for_each(fs::create_dir)?;
+        [&old, &new].into_iter().try_for_each(fs::create_dir_all)?;
         for (name, bytes) in files {
             let (present, mut file) = (self.folder.join(name), File::create(new.join(name))?);
             file.write_all(bytes)?;
@@ -124,11 +95,11 @@ impl Swap {
                 (false, _) => {}
             }
         }
-        let remove = |name| tolerating(ErrorKind::NotFound, fs::remove_dir_all(self.path(name)));
-        ["current", "old", "new"].into_iter().try_for_each(remove)
+        tolerating(ErrorKind::NotFound, fs::remove_dir_all(self.folder.join(SWAP)))
     }
 
-    /// Where the file really is: a user's own link keeps pointing at its file.
+    /// Follows links to where the file really is, so that a user's own link keeps pointing at its
+    /// file.
     fn place(&self, name: &str) -> PathBuf {
         let follow = |path: &PathBuf| {
             let to = path.read_link().ok().filter(|to| !to.ends_with(through_swap(name)))?;
@@ -155,7 +126,7 @@ fn put(file: &Path, at: &Path) -> io::Result<()> {
     replace_with(at, |spare| duplicate(file, spare))
 }
 
-/// One step, which is on the disk before the next begins.
+/// Replaces `path` in one step, which is on the disk before the next begins.
 fn replace_with(path: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Result<()> {
     let spare = path.with_file_name(".devmap-spare");
     tolerating(ErrorKind::NotFound, fs::remove_file(&spare))?;

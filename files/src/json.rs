@@ -33,12 +33,12 @@ pub fn parse_versioned<T: DeserializeOwned>(path: &Path, text: &str, newest: u32
     }
 }
 
-/// Indented JSON with a final newline.
+/// Gives indented JSON with a final newline.
 pub fn to_json(value: &impl Serialize) -> String {
     escaped(serde_json::to_string_pretty(value).expect("devmap's types have string keys") + "\n")
 }
 
-/// JSON on one line, without a newline.
+/// Gives JSON on one line, without a newline.
 pub fn to_json_line(value: &impl Serialize) -> String {
     escaped(serde_json::to_string(value).expect("devmap's types have string keys"))
 }

@@ -7,8 +7,8 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// Held until it is dropped, or the process ends. It is on a file beside the one that it guards,
-/// as that one is replaced.
+/// The lock is held until it is dropped, or the process ends. It is on a file beside the one that
+/// it guards, as that one gets replaced.
 #[derive(Debug)]
 pub struct FileLock {
     path: PathBuf,
@@ -19,10 +19,10 @@ impl FileLock {
     /// Waits for any other holder, by whichever symbolic link that one names `path`.
     pub fn acquire(path: &Path) -> Result<Self> {
         Self::beside(&resolve(path).unwrap_or_else(|| path.to_owned()))
-            .map_err(|cause| Error::in_file(path, format!("cannot write: {cause}")))
+            .map_err(Error::unwritable(path))
     }
 
-    fn beside(guarded: &Path) -> io::Result<Self> {
+    pub(crate) fn beside(guarded: &Path) -> io::Result<Self> {
         fs::create_dir_all(guarded.with_file_name(""))?;
         let name = guarded.file_name().unwrap_or_default().display();
         let path = guarded.with_file_name(format!(".{name}.lock"));

@@ -5,7 +5,7 @@ use crate::DecimalMark;
 const BINARY_UNITS: [(&str, u64); 4] =
     [("TiB", 1 << 40), ("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
 
-/// A number of bytes: `4096`, `64MiB`, `1.5 GB`, `1,048,576`, `1e6`.
+/// Reads a number of bytes: `4096`, `64MiB`, `1.5 GB`, `1,048,576`, `1e6`.
 pub fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.trim();
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
@@ -26,13 +26,13 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
     })
 }
 
-/// A whole number that is not negative.
+/// Reads a whole number that is not negative.
 pub fn parse_count(text: &str) -> Result<u64, String> {
     whole(text.trim(), 1)
         .ok_or_else(|| format!("'{text}' is not a whole number; write one such as 256"))
 }
 
-/// A time to three digits, in the largest unit that it fills.
+/// Writes a time to three digits, in the largest unit that it fills.
 pub fn show_seconds(seconds: f64) -> String {
     let units = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6)];
     let (name, unit) =
@@ -47,7 +47,7 @@ pub fn show_seconds(seconds: f64) -> String {
     }
 }
 
-/// A size in the largest binary unit that it fills, to three digits.
+/// Writes a size in the largest binary unit that it fills, to three digits.
 pub fn show_size(bytes: u64) -> String {
     match BINARY_UNITS.iter().find(|(_, unit)| bytes >= *unit) {
         None => format!("{bytes} B"),

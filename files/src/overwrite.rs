@@ -37,7 +37,7 @@ enum Identity {
     Absent(PathBuf),
 }
 
-/// None for a folder, and for a stream, which is added to and never replaced.
+/// A folder has no identity here. Nor has a stream, which is added to and never replaced.
 fn identify(path: &Path) -> Option<Identity> {
     if path.starts_with("/dev/stdout") || path.starts_with("/dev/stderr") {
         return None;
@@ -49,7 +49,7 @@ fn identify(path: &Path) -> Option<Identity> {
     }
 }
 
-/// Where a path leads once its folders are made: `new/../a` is `a`.
+/// Finds where a path leads once its folders are made: `new/../a` is `a`.
 pub(crate) fn resolve(path: &Path) -> Option<PathBuf> {
     let step = |mut place: PathBuf, part: Component| {
         match part {

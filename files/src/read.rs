@@ -17,12 +17,12 @@ pub fn read_stream(name: &Path, stream: impl Read) -> Result<Vec<u8>> {
 }
 
 fn read_bytes_within(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(unreadable(path))?;
-    let size = file.metadata().map_err(unreadable(path))?.len();
+    let file = File::open(path).map_err(Error::unreadable(path))?;
+    let size = file.metadata().map_err(Error::unreadable(path))?.len();
     read_sized(path, file, size, limit)
 }
 
-/// `size` is the stated one, which is 0 for pipes and devices.
+/// `size` is what the file system states, which is 0 for pipes and devices.
 fn read_sized(path: &Path, stream: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
     let too_large =
         || Error::in_file(path, format!("larger than the limit of {}", show_size(limit)));
@@ -30,15 +30,14 @@ fn read_sized(path: &Path, stream: impl Read, size: u64, limit: u64) -> Result<V
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    stream.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable(path))?;
+    stream
+        .take(limit.saturating_add(1))
+        .read_to_end(&mut bytes)
+        .map_err(Error::unreadable(path))?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
     Ok(bytes)
-}
-
-fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |cause| Error::in_file(path, format!("cannot read: {cause}"))
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

@@ -2,20 +2,20 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-/// As many as a spreadsheet has.
+/// A spreadsheet has no more columns than this.
 pub(crate) const MAX_COLUMNS: usize = 16_384;
 
-/// Cells without surrounding space, in one allocation.
+/// A row keeps its cells without surrounding space, in one allocation.
 #[derive(Debug, Default)]
 pub(crate) struct Row {
-    /// The line that it starts on.
+    /// The line of the file on which the row starts.
     pub line: usize,
     text: String,
     ends: Vec<usize>,
 }
 
 impl Row {
-    /// Empty where the row is short.
+    /// A cell past the row's end is empty.
     pub fn cell(&self, at: usize) -> &str {
         let start = || at.checked_sub(1).map_or(0, |before| self.ends[before]);
         self.ends.get(at).map_or("", |&end| &self.text[start()..end])
@@ -34,7 +34,7 @@ impl Row {
     }
 }
 
-/// A line, and what is wrong there.
+/// A line's number, and what is wrong on that line.
 pub(crate) type Fault = (usize, String);
 
 pub(crate) struct Rows<'a> {
@@ -102,7 +102,7 @@ impl Iterator for Rows<'_> {
     }
 }
 
-/// Whether a cell, as written, opens a quote that nothing closes, or that ends only at a quote in
+/// True if a cell, as written, opens a quote that nothing closes, or that ends only at a quote in
 /// the middle of a later line's cell.
 fn is_left_open(written: &[u8], delimiter: u8) -> bool {
     let Some(quoted) = written.strip_prefix(b"\"") else { return false };

@@ -1,15 +1,15 @@
 //! CSV tables, with any usual delimiter, title lines, blank rows and letter case.
 
+use crate::escape::looks_like_formula;
 use crate::read::read_text_within;
 use crate::rows::{MAX_COLUMNS, Row, Rows};
-use crate::write::looks_like_formula;
 use crate::{Decimal, DecimalMark, Error, MAX_FILE_BYTES, Result, parse_count, parse_size};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-/// The header must be among this many first lines.
+/// The header must be among this many first lines. The value is tuned by judgement.
 const MAX_TITLE_LINES: usize = 50;
-/// As many as a spreadsheet has.
+/// A spreadsheet has no more rows than this.
 const MAX_ROWS: usize = 1 << 20;
 
 #[derive(Debug)]
@@ -98,7 +98,7 @@ impl Table {
         &self.path
     }
 
-    /// Every column that has a name, with the name as written.
+    /// Gives every column that has a name, with the name as written.
     pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
         let all = self.header.iter().enumerate();
         all.filter(|(_, name)| !name.is_empty()).map(|(at, name)| (Column(at), name.as_str()))
@@ -113,7 +113,7 @@ impl Table {
         &self.title
     }
 
-    /// The cells of each comment below the header, with the number of records before it.
+    /// Gives the cells of each comment below the header, with the number of records before it.
     pub fn comments(&self) -> impl Iterator<Item = (usize, Vec<String>)> {
         self.comments.iter().map(|comment| {
             let before = self.rows.partition_point(|row| row.line < comment.line);
@@ -141,19 +141,32 @@ impl Table {
         self.rows.iter().map(|row| Record { table: self, row, line: row.line })
     }
 
+    /// Fails at a row whose optional column `format` is above `newest`.
+    pub fn refuse_newer_format(&self, newest: u64) -> Result<()> {
+        let Some(format) = self.optional("format")? else { return Ok(()) };
+        for record in self.records().filter(|record| !record.text(format).is_empty()) {
+            if record.count(format)? > newest {
+                return Err(
+                    record.cell_error(format, "newer than this devmap reads; upgrade devmap")
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn header_error(&self, cause: String) -> Error {
         Error::at_line(&self.path, self.header_line, cause)
     }
 }
 
 impl<'a> Record<'a> {
-    /// The cell without surrounding space; empty where the row is short.
+    /// Gives the cell without surrounding space. A cell past the row's end is empty.
     pub fn text(&self, column: Column) -> &'a str {
         let cell = self.row.cell(column.0);
         cell.strip_prefix('\'').filter(|rest| looks_like_formula(rest)).unwrap_or(cell)
     }
 
-    /// The cell of an optional column, unless it is empty.
+    /// Gives the cell of an optional column, unless it is empty.
     pub fn filled(&self, column: Option<Column>) -> Option<&'a str> {
         column.map(|column| self.text(column)).filter(|text| !text.is_empty())
     }
@@ -219,7 +232,7 @@ fn fold(name: &str) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
-/// The header's line number, byte offset and delimiter.
+/// Finds the header's line number, byte offset and delimiter.
 fn find_header(text: &str, expected: &[&str]) -> Option<(usize, usize, u8)> {
     let expected: Vec<String> = expected.iter().map(|name| fold(name)).collect();
     let (mut best, mut most, mut offset) = (None, 0, 0);

@@ -2,9 +2,10 @@
 //!
 //! A kernel may well be named `sum` or `Average`, so the word alone seldom decides.
 
-use crate::{Column, Record, Result, Table};
+use crate::{Column, Record, Result, Table, median};
 
-/// Checking a row reads the whole table, so only this many are checked, from the end.
+/// Checking a row reads the whole table, so only this many are checked, from the end. The value is
+/// tuned by judgement.
 const MAX_SUSPECTS: usize = 32;
 
 type Statistic = fn(&[f64]) -> f64;
@@ -47,7 +48,7 @@ const WORDS: [(&[&str], Statistic); 8] = [
     (&["geomean"], |values| {
         (values.iter().map(|x| x.ln()).sum::<f64>() / values.len() as f64).exp()
     }),
-    (&["median"], |values| values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])),
+    (&["median"], median),
     (&["min", "minimum"], |values| values[0]),
     (&["max", "maximum"], |values| values[values.len() - 1]),
     (&["count"], |values| values.len() as f64),
@@ -87,13 +88,13 @@ impl Table {
         row.filled(Some(names)).or_else(first).unwrap_or_default()
     }
 
-    /// Whether `row` leaves empty a column of numbers that all the others fill.
+    /// True if `row` leaves empty a column of numbers that all the others fill.
     fn has_gap(&self, row: &Record, others: &[Record]) -> bool {
         let mut empty = self.columns().filter(|&(column, _)| row.text(column).is_empty());
         others.len() > 1 && empty.any(|(column, _)| others.iter().all(|x| x.number(column).is_ok()))
     }
 
-    /// Whether most of `row`'s numbers are the statistic of `block`'s, where those vary.
+    /// True if most of `row`'s numbers are the statistic of `block`'s, where those vary.
     fn sums_up(&self, row: &Record, block: &[Record], statistic: Statistic) -> bool {
         let agrees = |(column, _)| {
             let stated = row.number(column).ok()?;
@@ -107,7 +108,8 @@ impl Table {
     }
 }
 
-/// What the first or last word promises, as in `Total (ms)`, `Grand Total` and `vadd Average`.
+/// Gives the statistics that a label's first or last word names, as in `Total (ms)`, `Grand Total`
+/// and `vadd Average`.
 fn statistics(label: &str) -> impl Iterator<Item = Statistic> {
     let words = words(label);
     let is_named = move |names: &[&str]| {
@@ -126,7 +128,7 @@ fn words(label: &str) -> Vec<String> {
     label.split_whitespace().map(|word| word.trim_matches([':', '*']).to_lowercase()).collect()
 }
 
-/// Whether `shown` is `exact`, but for its own rounding and that of the cells.
+/// True if `shown` equals `exact`, allowing for its own rounding and that of the cells.
 fn is_rounded(exact: f64, shown: f64) -> bool {
     let decimals = shown.to_string().split_once('.').map_or(0, |(_, digits)| digits.len());
     (exact - shown).abs() <= (0.5 * 0.1f64.powi(decimals as i32)).max(1e-3 * exact.abs())

@@ -1,5 +1,6 @@
+//! Replaces one file in one step.
+
 use crate::{Error, Result};
-use std::borrow::Cow;
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -11,8 +12,8 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, |_| Ok(()))
 }
 
-/// As [`write_atomic`], even across a power cut. It waits for the disk, so it is for what a build
-/// cannot make again.
+/// Works like [`write_atomic`], but also holds across a power cut. It waits for the disk, so it is
+/// for what a build cannot make again.
 pub fn write_durable(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, fs::File::sync_all)
 }
@@ -28,16 +29,7 @@ fn replace(path: &Path, bytes: &[u8], flush: fn(&fs::File) -> io::Result<()>) ->
         flush(file.as_file())?;
         file.persist(target).map(drop).map_err(|failure| failure.error)
     };
-    write().map_err(|cause| unwritable(path, &cause))
-}
-
-/// Guards a CSV cell against being run as a spreadsheet formula. `Table` undoes it.
-pub fn csv_text(text: &str) -> Cow<'_, str> {
-    if looks_like_formula(text) { format!("'{text}").into() } else { text.into() }
-}
-
-pub(crate) fn looks_like_formula(text: &str) -> bool {
-    text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t'])
+    write().map_err(Error::unwritable(path))
 }
 
 fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
@@ -54,19 +46,4 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     }
     file.write_all(bytes)?;
     Ok((file, target))
-}
-
-pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Error {
-    Error::in_file(path, format!("cannot write: {cause}"))
-}
-
-/// Text for one line of a terminal or a picture. Control characters are spelled out, as are those
-/// that reorder a line, and the two that XML forbids.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let is_hidden = matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}');
-        if c.is_control() || is_hidden { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
 }

@@ -4,7 +4,8 @@ use crate::dataset::SlowdownRow;
 use devmap_trainer::statistics::mean;
 use serde::{Deserialize, Serialize};
 
-/// `1 + level * (base + slope * bandwidth)`, by least squares on the relative error.
+/// The slowdown is `1 + level * (base + slope * bandwidth)`, fitted by least squares on the
+/// relative error.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct BandwidthFit {
     base: f64,

@@ -5,13 +5,14 @@
 
 use serde::{Deserialize, Serialize};
 
-/// For each held-out kernel, its measured slowdowns over the predicted ones.
+/// Holds each held-out kernel's ratios of measured to predicted slowdown.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Calibration(pub Vec<Vec<f64>>);
 
 impl Calibration {
-    /// What to multiply a prediction by. Past [`Self::max_coverage`] it is the worst ratio seen.
+    /// Gives the factor that turns a prediction into its upper bound. Past [`Self::max_coverage`]
+    /// it is the worst ratio seen.
     pub fn factor(&self, coverage: f64) -> f64 {
         let weighted =
             self.0.iter().flat_map(|x| x.iter().map(|&ratio| (ratio, 1.0 / x.len() as f64)));
@@ -25,12 +26,12 @@ impl Calibration {
         reached.or(ratios.last()).map_or(1.0, |&(ratio, _)| ratio.max(1.0))
     }
 
-    /// The most that this many kernels can vouch for.
+    /// Gives the highest coverage that this many kernels can vouch for.
     pub fn max_coverage(&self) -> f64 {
         self.0.len() as f64 / (self.0.len() + 1) as f64
     }
 
-    /// A warning where there are too few kernels for `coverage`.
+    /// Gives a warning if there are too few kernels for `coverage`.
     pub fn shortfall(&self, coverage: f64) -> Option<String> {
         (coverage > self.max_coverage() + 1e-9).then(|| {
             format!(

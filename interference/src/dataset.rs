@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub const MAX_ROWS: usize = 5000;
-/// Twice what the most rows and features take, at full precision.
+const MAX_ROWS: usize = 5000;
+/// This is twice the size of the largest allowed table, written at full precision.
 const MAX_BYTES: u64 = 64 << 20;
 pub const MAX_FEATURES: usize = 256;
 pub const MAX_LEVEL: f64 = 1e6;
@@ -17,31 +17,19 @@ pub const MAX_LEVEL: f64 = 1e6;
 const BANDWIDTH_COLUMNS: [&str; 4] =
     ["bandwidth", "dram__bytes.sum.per_second", "DRAM throughput", SYSTEM_READ_RATE];
 
-/// Which columns mean what.
+/// Says which column of a table plays which part.
 #[derive(Debug, Clone)]
 pub struct Columns {
     pub kernel: String,
     pub level: String,
-    /// A column, or the ratio `loaded/alone` of two.
+    /// This names a column, or the ratio `loaded/alone` of two.
     pub slowdown: String,
-    /// `table2` and `table3` stand for the paper's sets. Empty for every other numeric column.
+    /// `table2` and `table3` stand for the paper's sets. An empty list takes every other numeric
+    /// column.
     pub features: Vec<String>,
     pub ignore: Vec<String>,
-    /// The input of the bandwidth baseline, where it does not have a usual name.
+    /// The column that the bandwidth baseline reads, if it does not have one of the usual names.
     pub bandwidth: Option<String>,
-}
-
-impl Default for Columns {
-    fn default() -> Self {
-        Self {
-            kernel: "kernel".into(),
-            level: "interferers".into(),
-            slowdown: "slowdown".into(),
-            features: Vec::new(),
-            ignore: Vec::new(),
-            bandwidth: None,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -51,12 +39,9 @@ pub struct SlowdownRow {
     pub features: Vec<f64>,
     pub level: f64,
     pub slowdown: f64,
-    /// 0 where the table has no such column.
+    /// It is 0 if the table has no such column.
     pub bandwidth: f64,
 }
-
-/// The first release's name.
-pub type Row = SlowdownRow;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dataset {
@@ -111,7 +96,7 @@ impl Dataset {
         })
     }
 
-    /// Another table, with this one's features in the same order.
+    /// Reads another table, with this one's features in the same order.
     pub fn read_alike(&self, path: &Path, columns: &Columns) -> Result<Self> {
         let (features, bandwidth) = (self.features.clone(), self.bandwidth.clone());
         Self::read(path, &Columns { features, bandwidth, ignore: Vec::new(), ..columns.clone() })
@@ -122,7 +107,8 @@ impl Dataset {
         Self { features, level, bandwidth: self.bandwidth.clone(), rows }
     }
 
-    /// The rows that pass `test`, which also gets their index, and the others.
+    /// Splits the rows into those that pass `test` and the others. `test` also gets each row's
+    /// index.
     pub fn partition(&self, test: impl Fn(usize, &SlowdownRow) -> bool) -> (Self, Self) {
         let part = |wanted: bool| {
             let rows = self.rows.iter().enumerate().filter(|(at, row)| test(*at, row) == wanted);
@@ -131,7 +117,7 @@ impl Dataset {
         (part(true), part(false))
     }
 
-    /// Only the features at these positions.
+    /// Keeps only the features at these positions.
     pub fn with_features(&self, kept: &[usize]) -> Self {
         let mut narrowed = self.clone();
         narrowed.features = kept.iter().map(|&at| self.features[at].clone()).collect();
@@ -151,7 +137,7 @@ impl Dataset {
         self.features.iter().position(|feature| feature.eq_ignore_ascii_case(name))
     }
 
-    /// At most `most` rows, drawn from each kernel in turn.
+    /// Keeps at most `most` rows, drawn from each kernel in turn.
     pub(crate) fn thinned(&self, most: usize, seed: u64) -> Self {
         let mut rows = Vec::from_iter(self.rows.iter().enumerate());
         rows.shuffle(&mut crate::random(seed));
@@ -166,14 +152,15 @@ impl Dataset {
         self.with_rows(turns.into_iter().map(|(_, &(_, row))| row.clone()).collect())
     }
 
-    /// Each kernel's number of rows.
+    /// Counts each kernel's rows.
     pub fn kernels(&self) -> BTreeMap<&str, usize> {
         let mut kernels = BTreeMap::new();
         self.rows.iter().for_each(|row| *kernels.entry(row.kernel.as_str()).or_default() += 1);
         kernels
     }
 
-    /// Up to `count` pairs of training and held-out rows. No kernel is on both sides of a pair.
+    /// Makes up to `count` pairs of training and held-out rows. No kernel is on both sides of a
+    /// pair.
     pub fn kernel_folds(&self, count: usize, seed: u64) -> Vec<(Self, Self)> {
         let mut kernels = Vec::from_iter(self.kernels());
         kernels.shuffle(&mut crate::random(seed));
@@ -192,7 +179,8 @@ impl Dataset {
         (0..sizes.len()).map(|fold| self.partition(|_, x| fold_of[&*x.kernel] != fold)).collect()
     }
 
-    /// The same with rows dealt at random, so that kernels are on both sides.
+    /// Makes up to `count` pairs of training and held-out rows. Rows are dealt at random, so that
+    /// kernels are on both sides.
     pub fn row_folds(&self, count: usize, seed: u64) -> Vec<(Self, Self)> {
         let mut fold_of: Vec<usize> = (0..self.rows.len()).map(|at| at % count).collect();
         fold_of.shuffle(&mut crate::random(seed));

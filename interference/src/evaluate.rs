@@ -4,7 +4,8 @@ use crate::baseline::BandwidthFit;
 use crate::dataset::{Dataset, SlowdownRow};
 use crate::method::Method;
 use crate::model::SlowdownModel;
-use crate::train::{Options, Recipe, train};
+use crate::recipe::{Options, Recipe};
+use crate::train::train;
 use anyhow::{Result, ensure};
 use devmap_trainer::statistics::{mean, range};
 use rayon::prelude::*;
@@ -14,25 +15,19 @@ use std::collections::BTreeMap;
 /// A prediction is in range when it is off by no more than this.
 pub const MARGIN_PERCENT: f64 = 20.0;
 
-pub const METHODS: [&str; 6] =
-    ["svr", "forest", "network", "combined", "no slowdown", "bandwidth fit"];
-/// With the default recipe, these are scored after [`METHODS`].
-const ADDED_METHODS: [&str; 2] = ["physical", "chosen"];
+/// The methods that are scored, in the order of an outcome's answers. The paper's recipe has
+/// only the first [`PAPERS_METHODS`].
+const METHODS: [&str; 8] =
+    ["svr", "forest", "network", "combined", "no slowdown", "bandwidth fit", "physical", "chosen"];
+const PAPERS_METHODS: usize = 6;
+const CHOSEN: usize = 7;
 
-/// A held-out row with each of [`METHODS`]' answers.
-#[derive(Debug, Clone)]
-pub struct Outcome {
-    pub row: SlowdownRow,
-    pub answers: [f64; 6],
-    pub upper_bound: Option<f64>,
-    pub is_in_training_range: bool,
-}
-
-/// An outcome, with the answers of [`ADDED_METHODS`].
-struct Tested {
-    outcome: Outcome,
-    physical: f64,
-    chosen: f64,
+/// A held-out row, with each method's answer.
+struct Outcome {
+    row: SlowdownRow,
+    answers: [f64; METHODS.len()],
+    upper_bound: f64,
+    is_in_training_range: bool,
 }
 
 /// Errors are `100 * (predicted - measured) / measured`: below 0 is an underestimate.
@@ -50,7 +45,7 @@ pub struct Score {
 }
 
 impl Score {
-    /// From pairs of a predicted and a measured slowdown.
+    /// Each pair is a predicted and a measured slowdown.
     pub fn of(method: &'static str, pairs: impl Iterator<Item = (f64, f64)>) -> Self {
         let errors: Vec<f64> = pairs.map(|(answer, real)| 100.0 * (answer - real) / real).collect();
         let count = |test: fn(f64) -> bool| errors.iter().filter(|&&error| test(error)).count();
@@ -77,15 +72,12 @@ pub struct Scores {
 }
 
 impl Scores {
-    fn of(tested: &[&Tested], recipe: Recipe) -> Self {
-        let score = |(at, &method): (usize, &&'static str)| {
-            let answer =
-                |x: &Tested| [&x.outcome.answers[..], &[x.physical, x.chosen]].concat()[at];
-            Score::of(method, tested.iter().map(|x| (answer(x), x.outcome.row.slowdown)))
+    fn of(tested: &[&Outcome], recipe: Recipe) -> Self {
+        let score = |at: usize| {
+            Score::of(METHODS[at], tested.iter().map(|x| (x.answers[at], x.row.slowdown)))
         };
-        let added = ADDED_METHODS.iter().filter(|_| recipe == Recipe::Unseen);
-        let methods = METHODS.iter().chain(added).enumerate().map(score).collect();
-        Self { rows: tested.len(), methods }
+        let methods = if recipe == Recipe::Paper { PAPERS_METHODS } else { METHODS.len() };
+        Self { rows: tested.len(), methods: (0..methods).map(score).collect() }
     }
 }
 
@@ -94,25 +86,25 @@ impl Scores {
 pub struct Coverage {
     pub wanted: f64,
     pub of_rows: f64,
-    /// With every kernel weighted alike, which is what the bound aims at.
+    /// The share that was covered when every kernel is weighted alike, which is what the bound aims
+    /// at.
     pub of_kernels: f64,
-    /// The bound over the model's own prediction.
+    /// The mean ratio of the bound to the model's own prediction.
     pub mean_factor: f64,
 }
 
 impl Coverage {
-    fn of(wanted: f64, tested: &[&Tested]) -> Self {
-        let bound = |outcome: &Outcome| outcome.upper_bound.unwrap_or_default();
+    fn of(wanted: f64, tested: &[&Outcome]) -> Self {
         let mut by_kernel: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        for Tested { outcome, .. } in tested {
-            let covered = outcome.row.slowdown <= bound(outcome);
+        for outcome in tested {
+            let covered = outcome.row.slowdown <= outcome.upper_bound;
             by_kernel.entry(&outcome.row.kernel).or_default().push(covered.into());
         }
         Self {
             wanted,
             of_rows: mean(by_kernel.values().flatten().copied()),
             of_kernels: mean(by_kernel.into_values().map(mean)),
-            mean_factor: mean(tested.iter().map(|x| bound(&x.outcome) / x.chosen)),
+            mean_factor: mean(tested.iter().map(|x| x.upper_bound / x.answers[CHOSEN])),
         }
     }
 }
@@ -121,32 +113,27 @@ impl Coverage {
 pub struct Evaluation {
     /// Level 0 is 1 by definition, so these are the rows that test a model.
     pub under_interference: Scores,
-    /// As the paper counts.
+    /// These include level 0, as the paper's figures do.
     pub all_rows: Scores,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
     pub warnings: Vec<String>,
     #[serde(skip)]
-    pub outcomes: Vec<Outcome>,
+    pub test_rows: Vec<SlowdownRow>,
+    /// The method that each fold's training rows chose.
+    #[serde(skip)]
+    pub chosen: Vec<Method>,
 }
 
 /// Trains on the first of each pair, from the scaling to the bound, and tests on the second.
 pub fn evaluate(splits: &[(Dataset, Dataset)], options: &Options) -> Result<Evaluation> {
-    evaluate_with_choices(splits, options).map(|(evaluation, _)| evaluation)
-}
-
-/// The same, and the method that each pair's training rows chose.
-pub fn evaluate_with_choices(
-    splits: &[(Dataset, Dataset)],
-    options: &Options,
-) -> Result<(Evaluation, Vec<Method>)> {
     let models = splits.par_iter().map(|(training, _)| train(training, options));
     let models: Vec<SlowdownModel> =
         models.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
     let each = models.iter().zip(splits);
-    let tested: Vec<Tested> = each.flat_map(|(model, x)| test(model, &x.0, &x.1)).collect();
-    let all: Vec<&Tested> = tested.iter().collect();
-    let loaded: Vec<&Tested> = tested.iter().filter(|x| x.outcome.row.level > 0.0).collect();
+    let tested: Vec<Outcome> = each.flat_map(|(model, x)| test(model, &x.0, &x.1)).collect();
+    let all: Vec<&Outcome> = tested.iter().collect();
+    let loaded: Vec<&Outcome> = tested.iter().filter(|x| x.row.level > 0.0).collect();
     ensure!(!loaded.is_empty(), "no test row has a level above 0");
 
     let mut warnings = Vec::new();
@@ -156,44 +143,37 @@ pub fn evaluate_with_choices(
         warnings
             .push("no bandwidth column, so that fit has only the level; see --bandwidth".into());
     }
-    let outside = loaded.iter().filter(|x| !x.outcome.is_in_training_range).count();
+    let outside = loaded.iter().filter(|x| !x.is_in_training_range).count();
     if outside > 0 {
         let rows = loaded.len();
         warnings.push(format!("{outside} of {rows} test rows lie outside the training range"));
     }
-    let evaluation = Evaluation {
+    Ok(Evaluation {
         under_interference: Scores::of(&loaded, options.recipe),
         all_rows: Scores::of(&all, options.recipe),
         coverage: options.coverage.map(|wanted| Coverage::of(wanted, &loaded)),
         warnings,
-        outcomes: tested.into_iter().map(|x| x.outcome).collect(),
-    };
-    Ok((evaluation, models.iter().map(SlowdownModel::method).collect()))
+        test_rows: tested.into_iter().map(|x| x.row).collect(),
+        chosen: models.iter().map(SlowdownModel::method).collect(),
+    })
 }
 
-fn test(model: &SlowdownModel, training: &Dataset, held_out: &Dataset) -> Vec<Tested> {
+fn test(model: &SlowdownModel, training: &Dataset, held_out: &Dataset) -> Vec<Outcome> {
     let baseline = BandwidthFit::of(&training.rows, |row| row.bandwidth);
-    let factor = model.coverage.map(|coverage| model.calibration.factor(coverage));
+    let factor = model.coverage.map_or(1.0, |coverage| model.calibration.factor(coverage));
     let position = |name: &&str| held_out.features.iter().position(|known| known == name);
     let kept: Vec<usize> = model.features().iter().filter_map(position).collect();
     let outcome = |row: SlowdownRow| {
         let [svr, forest, network] = model.each(&row.features, row.level);
         let [combined, physical, chosen] = [Method::Combined, Method::Physical, model.method()]
             .map(|method| model.slowdown_by(method, &row.features, row.level));
-        let outcome = Outcome {
-            answers: [
-                svr,
-                forest,
-                network,
-                combined,
-                1.0,
-                baseline.slowdown(row.bandwidth, row.level),
-            ],
-            upper_bound: factor.map(|factor| SlowdownModel::upper_bound(chosen, row.level, factor)),
+        let bandwidth_fit = baseline.slowdown(row.bandwidth, row.level);
+        Outcome {
+            answers: [svr, forest, network, combined, 1.0, bandwidth_fit, physical, chosen],
+            upper_bound: SlowdownModel::upper_bound(chosen, row.level, factor),
             is_in_training_range: model.out_of_range(&row.features, row.level).is_empty(),
             row,
-        };
-        Tested { outcome, physical, chosen }
+        }
     };
     held_out.with_features(&kept).rows.into_iter().map(outcome).collect()
 }

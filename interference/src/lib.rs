@@ -4,7 +4,8 @@
 //! Predicting Memory Interference in CPU-GPU Embedded Systems".
 
 mod baseline;
-pub mod conformal;
+mod choice;
+mod conformal;
 pub mod cores;
 pub mod dataset;
 pub mod evaluate;
@@ -17,22 +18,20 @@ pub mod plot;
 pub mod predict;
 pub mod profile;
 pub mod rank;
-mod recipe;
+pub mod recipe;
 mod scaling;
 pub mod stress;
 pub mod train;
 mod tune;
 
-pub use devmap_measure::{device, suite};
-
-/// Seeded, and the same on every platform.
+/// A seed gives this generator the same numbers on every platform.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
 pub fn random(seed: u64) -> Random {
-    devmap_trainer::Seed(seed).xoshiro_stream()
+    rand::SeedableRng::seed_from_u64(seed)
 }
 
-/// CSV text. Callers guard the cells that hold a user's text.
+/// Writes rows as CSV text. Callers guard the cells that hold a user's text.
 pub fn to_csv(rows: impl IntoIterator<Item = Vec<String>>) -> anyhow::Result<String> {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
     rows.into_iter().try_for_each(|row| writer.write_record(row))?;

@@ -1,14 +1,9 @@
-//! The ways to answer, and the choice among them.
+//! The methods by which a slowdown model can answer.
 
-use crate::dataset::Dataset;
-use crate::model::SlowdownModel;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Method {
     #[serde(rename = "no slowdown")]
     NoSlowdown,
@@ -21,16 +16,13 @@ pub enum Method {
     /// The geometric mean of the three regressors.
     Mean,
     Median,
-    /// The paper's: the most pessimistic of the three.
+    /// The paper's method takes the most pessimistic of the three regressors.
     Combined,
     /// The geometric mean of `Physical` and `Mean`.
     Blend,
 }
 
 use Method::*;
-
-/// Those that need a regressor.
-const LEARNT: [Method; 7] = [Svr, Forest, Network, Mean, Median, Combined, Blend];
 
 impl Method {
     pub fn name(self) -> &'static str {
@@ -48,13 +40,13 @@ impl Method {
         }
     }
 
-    /// Whether it takes the answer of the SVR, the forest and the network.
+    /// Says for the SVR, the forest and the network whether this method uses its answer.
     pub(crate) fn regressors(self) -> [bool; 3] {
         [Svr, Forest, Network]
             .map(|one| self == one || matches!(self, Mean | Median | Combined | Blend))
     }
 
-    /// What it makes of the three regressors' answers.
+    /// Combines the three regressors' answers into one.
     pub(crate) fn combine(self, mut each: [f64; 3]) -> f64 {
         match self {
             NoSlowdown | BandwidthFit | Physical => 1.0,
@@ -67,81 +59,5 @@ impl Method {
                 each[if self == Median { 1 } else { 2 }]
             }
         }
-    }
-}
-
-/// One held-out kernel's rows, and each method's sum of absolute relative errors on them.
-#[derive(Default)]
-struct Errors {
-    rows: f64,
-    sums: BTreeMap<Method, f64>,
-}
-
-/// Starts from the better baseline on the held-out side of `folds`. The physical model, and then
-/// the best that the regressors give, each take its place only if they are clearly better.
-pub(crate) fn choose(
-    folds: &[(Dataset, Dataset)],
-    fit: impl Fn(&Dataset) -> SlowdownModel + Sync,
-) -> Method {
-    let kernels = folds.par_iter().flat_map_iter(|(training, held_out)| {
-        let (model, mut kernels) = (fit(training), BTreeMap::<&str, Errors>::new());
-        let methods = [&[NoSlowdown, BandwidthFit, Physical][..], &LEARNT].concat();
-        for row in &held_out.rows {
-            let errors = kernels.entry(&row.kernel).or_default();
-            errors.rows += 1.0;
-            for (&method, answer) in
-                methods.iter().zip(model.answers(&methods, &row.features, row.level))
-            {
-                *errors.sums.entry(method).or_default() += (answer / row.slowdown - 1.0).abs();
-            }
-        }
-        kernels.into_values()
-    });
-    best_of(&kernels.collect::<Vec<_>>())
-}
-
-fn best_of(kernels: &[Errors]) -> Method {
-    let total = |method: &Method| kernels.iter().map(|kernel| kernel.sums[method]).sum::<f64>();
-    let least = |methods: &[Method]| {
-        *methods.iter().min_by(|a, b| total(a).total_cmp(&total(b))).expect("no list is empty")
-    };
-    let challengers = [Physical, least(&LEARNT)];
-    challengers.into_iter().fold(least(&[NoSlowdown, BandwidthFit]), |holder, challenger| {
-        if is_clearly_better(kernels, challenger, holder) { challenger } else { holder }
-    })
-}
-
-/// A one-sided paired t-test at about 10%. A kernel's rows err together, so kernels are its sample.
-fn is_clearly_better(kernels: &[Errors], challenger: Method, holder: Method) -> bool {
-    let gain = |kernel: &Errors| kernel.sums[&holder] - kernel.sums[&challenger];
-    let total: f64 = kernels.iter().map(gain).sum();
-    let per_row = total / kernels.iter().map(|kernel| kernel.rows).sum::<f64>();
-    let squares: f64 = kernels.iter().map(|x| (gain(x) - per_row * x.rows).powi(2)).sum();
-    let freedom = kernels.len() as f64 - 1.0;
-    let standard_error = (squares * (freedom + 1.0) / freedom).sqrt();
-    // Within 2% of Student's quantile, at any number of degrees of freedom.
-    let critical = 1.282 + 0.78 / freedom + 1.0 / freedom.powi(2);
-    total > critical * standard_error
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Each kernel's error by "no slowdown", the physical model and the forest. The rest do worse.
-    fn winner(kernels: &[[f64; 3]]) -> Method {
-        let errors = |own: &[f64; 3]| {
-            let others = LEARNT.into_iter().chain([BandwidthFit]).map(|method| (method, 9.0));
-            let sums = others.chain([NoSlowdown, Physical, Forest].into_iter().zip(*own));
-            Errors { rows: 1.0, sums: sums.collect() }
-        };
-        best_of(&Vec::from_iter(kernels.iter().map(errors)))
-    }
-
-    #[test]
-    fn a_steady_gain_wins_and_a_lucky_one_does_not() {
-        assert_eq!(winner(&[[0.3, 0.2, 0.2], [0.4, 0.25, 0.3], [0.2, 0.1, 0.1]]), Physical);
-        assert_eq!(winner(&[[0.3, 0.2, 0.1], [0.4, 0.25, 0.1], [0.2, 0.1, 0.0]]), Forest);
-        assert_eq!(winner(&[[2.0, 2.0, 0.1], [0.1, 0.1, 0.3], [0.1, 0.1, 0.3]]), NoSlowdown);
     }
 }

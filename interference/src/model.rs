@@ -12,12 +12,12 @@ use devmap_machine::contention::{PhysicalModel, SLOWDOWN_FORMAT};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
-/// Format 1 has no `choice`. A reader of that format would give its own answer another's bound.
-pub const FORMAT: u32 = SLOWDOWN_FORMAT;
-pub(crate) const MAX_LEVELS: usize = 64;
+const MAX_LEVELS: usize = 64;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SlowdownModel {
+    /// A model with a `choice` is of format 2, as a reader of format 1 would ignore the choice
+    /// and pair its own answer with another method's bound.
     pub(crate) format: u32,
     pub recipe: Recipe,
     pub seed: u64,
@@ -44,16 +44,13 @@ pub(crate) struct Choice {
     pub bandwidth_fit: BandwidthFit,
 }
 
-/// The first release's name.
-pub type Model = SlowdownModel;
-
 impl SlowdownModel {
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(path, &read_text(path)?)
     }
 
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        let model: Self = parse_versioned(path, text, FORMAT)?;
+        let model: Self = parse_versioned(path, text, SLOWDOWN_FORMAT)?;
         let damaged = |cause| Error::in_file(path, format!("the model is damaged: {cause}"));
         model.validate().map_err(damaged)?;
         Ok(model)
@@ -99,7 +96,8 @@ impl SlowdownModel {
         self.scaling.features.iter().position(|known| known.name == feature)
     }
 
-    /// How it answers. A model of the paper's recipe, or of format 1, takes the paper's way.
+    /// Gives the method that the model answers by. A model of the paper's recipe, or of format 1,
+    /// uses the paper's.
     pub fn method(&self) -> Method {
         self.choice.map_or(Method::Combined, |choice| choice.method)
     }
@@ -108,7 +106,7 @@ impl SlowdownModel {
         &self.scaling.level.name
     }
 
-    /// The answers of the SVR, the forest and the network.
+    /// Gives the answers of the SVR, the forest and the network.
     pub fn each(&self, features: &[f64], level: f64) -> [f64; 3] {
         if level == 0.0 {
             return [1.0; 3];
@@ -119,7 +117,8 @@ impl SlowdownModel {
             .map(|output| self.scaling.slowdown(output))
     }
 
-    /// The answer of [`Self::method`]: 1 at level 0, and never falling as the level rises.
+    /// Gives the answer of [`Self::method`]. It is 1 at level 0, and never falls as the level
+    /// rises.
     pub fn slowdown(&self, features: &[f64], level: f64) -> f64 {
         self.slowdown_by(self.method(), features, level)
     }
@@ -155,12 +154,12 @@ impl SlowdownModel {
         methods.iter().map(answer).collect()
     }
 
-    /// The bound on a `slowdown` from this model, given a [`Calibration::factor`].
+    /// Gives the bound on a `slowdown` from this model, given a [`Calibration::factor`].
     pub fn upper_bound(slowdown: f64, level: f64, factor: f64) -> f64 {
         if level == 0.0 { 1.0 } else { slowdown * factor }
     }
 
-    /// The inputs that lie outside the range that the model was trained on.
+    /// Names the inputs that lie outside the range that the model was trained on.
     pub fn out_of_range(&self, features: &[f64], level: f64) -> Vec<&str> {
         let all = self.scaling.features.iter().zip(features);
         let outside = all.filter(|(input, value)| !(input.min..=input.max).contains(value));
@@ -169,8 +168,8 @@ impl SlowdownModel {
     }
 }
 
-/// The worst of the answers at the levels so far, with straight lines between them. Past the last,
-/// the added time grows in proportion to the level.
+/// Takes the worst of the answers at the levels so far, with straight lines between them. Past the
+/// last, the added time grows in proportion to the level.
 fn rising(answers: impl Iterator<Item = (f64, f64)>, level: f64) -> f64 {
     let (mut previous, mut worst) = (0.0, 1.0);
     for (next, answer) in answers {

@@ -2,13 +2,16 @@
 
 use crate::dataset::Dataset;
 use crate::measure::MEMORY_SHARE;
+use devmap_files::{median, quantile};
 use devmap_machine::contention::{PhysicalModel, TRAFFIC};
 use devmap_trainer::adam::Adam;
-use devmap_trainer::statistics::{median, quantile, range};
+use devmap_trainer::statistics::range;
 
-/// Steps and their learning rate.
+/// Each stage of the fit has a number of steps and a learning rate. The values are tuned by
+/// judgement.
 const SCHEDULE: [(usize, f64); 3] = [(200, 0.1), (100, 0.02), (50, 0.004)];
-/// Relative errors beyond this count in proportion, not by their square.
+/// Relative errors beyond this count in proportion, not by their square. The value is tuned by
+/// judgement.
 const NOISE: f64 = 0.03;
 
 // The parameters are logarithms: these four, and then each feature's cost over the shared one.
@@ -18,8 +21,8 @@ const EXPONENT: usize = 2;
 const SHARED_COST: usize = 3;
 const COSTS: usize = 4;
 
-/// How far each parameter is expected to be from its start. So a feature that no training kernel
-/// has costs what the others do.
+/// Says how far a parameter is expected to be from its start. So a feature that no training kernel
+/// has costs what the others do. The values are tuned by judgement.
 fn spread(parameter: usize) -> f64 {
     match parameter {
         BASE | STRETCH | SHARED_COST => 3.0,
@@ -29,14 +32,14 @@ fn spread(parameter: usize) -> f64 {
 }
 
 struct Case {
-    /// In units of a busy kernel's.
+    /// The features are scaled so that a busy kernel's add up to about 1.
     inputs: Vec<f64>,
     /// The logarithm of the level over the highest.
     log_load: f64,
     slowdown: f64,
 }
 
-/// The features that tell the memory-bound share best, of those that the table has.
+/// Picks those of the table's features that best tell a kernel's memory-bound share.
 fn inputs(data: &Dataset) -> Vec<usize> {
     let position = |name: &str| data.features.iter().position(|known| known == name);
     let traffic: Option<Vec<usize>> = TRAFFIC.into_iter().map(position).collect();
@@ -87,7 +90,7 @@ fn costs(parameters: &[f64]) -> Vec<f64> {
     parameters[COSTS..].iter().map(|own| (own + parameters[SHARED_COST]).exp()).collect()
 }
 
-/// Of the pseudo-Huber loss, and of the distance from `start`.
+/// Gives the gradient of the pseudo-Huber loss plus a penalty on the distance from `start`.
 fn gradient(parameters: &[f64], start: &[f64], cases: &[Case]) -> Vec<f64> {
     let prior = |at: usize| (parameters[at] - start[at]) / spread(at).powi(2);
     let mut gradient = Vec::from_iter((0..parameters.len()).map(prior));

@@ -16,16 +16,18 @@ type Measure = (&'static str, fn(&Score) -> f64);
 const FONT: &str = "sans-serif";
 const COLOURS: [RGBColor; 4] =
     [RGBColor(0, 114, 178), RGBColor(230, 159, 0), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
-/// None between the labelled ones. With 0, plotters loops for ever on an integer axis.
+/// This draws no grid lines between the labelled ones. With 0, plotters loops for ever on an
+/// integer axis.
 const LIGHT_LINES: usize = 1;
 const MAX_PANELS: usize = 40;
 
-/// File names and their SVG. The PARKERNEL map is there only where the test rows have its grid.
+/// Gives each figure's file name and SVG. The PARKERNEL map is there only where the test rows have
+/// its grid.
 pub fn figures(
     training: &[SlowdownRow],
     evaluation: &Evaluation,
 ) -> Result<Vec<(&'static str, String)>> {
-    let tested: Vec<SlowdownRow> = evaluation.outcomes.iter().map(|x| x.row.clone()).collect();
+    let tested = &evaluation.test_rows;
     let scores = &evaluation.under_interference.methods;
     let errors: [Measure; 4] = [
         ("mean", |x| x.mean_error_pct),
@@ -45,11 +47,11 @@ pub fn figures(
             "training-distribution.svg",
             histogram("Training slowdowns under interference", training)?,
         ),
-        ("test-distribution.svg", histogram("Test slowdowns under interference", &tested)?),
+        ("test-distribution.svg", histogram("Test slowdowns under interference", tested)?),
         ("errors.svg", bars("Prediction error under interference", "error (%)", scores, &errors)?),
         ("counts.svg", bars(&counts_title, "rows", scores, &counts)?),
     ];
-    figures.extend(parameter_map(&tested)?.map(|svg| ("parkernel-map.svg", svg)));
+    figures.extend(parameter_map(tested)?.map(|svg| ("parkernel-map.svg", svg)));
     Ok(figures)
 }
 
@@ -80,7 +82,7 @@ fn category(labels: &[impl ToString], place: f64) -> String {
     labels.get(place.round() as usize).filter(|_| is_whole).map_or(String::new(), |x| x.to_string())
 }
 
-/// A panel for each kernel: its rows as dots, and a line through each level's mean.
+/// Draws a panel for each kernel: its rows as dots, and a line through each level's mean.
 fn curves(rows: &[SlowdownRow]) -> Result<String> {
     let mut kernels: BTreeMap<&str, Vec<&SlowdownRow>> = BTreeMap::new();
     rows.iter().for_each(|row| kernels.entry(&row.kernel).or_default().push(row));
@@ -173,7 +175,7 @@ fn bars(title: &str, unit: &str, scores: &[Score], measures: &[Measure]) -> Resu
     })
 }
 
-/// PARKERNEL's slowdown over p0 and p1, at the highest level.
+/// Draws PARKERNEL's slowdown over p0 and p1, at the highest level.
 fn parameter_map(rows: &[SlowdownRow]) -> Result<Option<String>> {
     let level = range(rows.iter().map(|row| row.level)).1;
     let cell = |row: &SlowdownRow| {

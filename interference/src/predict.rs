@@ -2,8 +2,8 @@
 
 use crate::dataset::read_level;
 use crate::model::SlowdownModel;
-use crate::profile::{DecimalMark, Profile, derive};
-use devmap_files::{Error, Record, Result, Table};
+use crate::profile::{Profile, derive};
+use devmap_files::{DecimalMark, Error, Record, Result, Table};
 use serde::Serialize;
 use std::collections::HashSet;
 use std::path::Path;
@@ -19,7 +19,7 @@ pub struct Subject {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Prediction<'a> {
+pub struct PredictedSlowdown<'a> {
     pub kernel: &'a str,
     #[serde(skip_serializing_if = "str::is_empty")]
     pub variant: &'a str,
@@ -79,14 +79,14 @@ pub fn read_profile(
     Profile::read(path, mark)?.launches.iter().map(subject).collect()
 }
 
-/// At `levels`; without any, at each row's own level; and where no row has interference, at
-/// each of the model's levels.
+/// Predicts at `levels`. Without any it takes each row's own level, or the model's levels if no row
+/// has interference.
 pub fn predict<'a>(
     model: &'a SlowdownModel,
     subjects: &'a [Subject],
     levels: &[f64],
     coverage: Option<f64>,
-) -> Vec<Prediction<'a>> {
+) -> Vec<PredictedSlowdown<'a>> {
     let factor = coverage.map(|coverage| model.calibration.factor(coverage));
     let rows_have_levels = subjects.iter().any(|x| x.level.is_some_and(|level| level > 0.0));
     let mut seen = HashSet::new();
@@ -105,7 +105,7 @@ pub fn predict<'a>(
                 factor.map(|factor| SlowdownModel::upper_bound(slowdown, level, factor));
             let [svr, forest, network] = model.each(features, level);
             let out_of_range = model.out_of_range(features, level);
-            Prediction {
+            PredictedSlowdown {
                 kernel,
                 variant,
                 level,

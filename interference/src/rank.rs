@@ -3,28 +3,26 @@
 use crate::dataset::Dataset;
 use crate::learn::{Regressor, forest, forest::Forest};
 use crate::scaling::Scaling;
-use devmap_trainer::statistics::Standardiser;
+use devmap_trainer::statistics::{Standardiser, spearman};
 use ndarray::{Array2, ArrayView2, Axis};
-
-pub use devmap_trainer::statistics::spearman;
 
 /// Scores and choices are over the features and, last, the level.
 #[derive(Debug, Clone)]
 pub struct Ranking {
     pub names: Vec<String>,
-    pub pca: Method,
-    pub forest: Method,
-    pub spearman: Method,
+    pub pca: FeatureScores,
+    pub forest: FeatureScores,
+    pub spearman: FeatureScores,
 }
 
 #[derive(Debug, Clone)]
-pub struct Method {
+pub struct FeatureScores {
     pub scores: Vec<f64>,
     /// The positions of the largest scores by magnitude, best first. A score of 0 is never here.
     pub top: Vec<usize>,
 }
 
-impl Method {
+impl FeatureScores {
     fn new(scores: Vec<f64>, count: usize) -> Self {
         let mut top: Vec<usize> = (0..scores.len()).filter(|&at| scores[at].abs() > 1e-9).collect();
         top.sort_by(|&a, &b| scores[b].abs().total_cmp(&scores[a].abs()));
@@ -48,13 +46,13 @@ impl Ranking {
         let correlations = inputs.columns().into_iter().map(|x| spearman(&x.to_vec(), &slowdowns));
         Self {
             names: data.features.iter().chain([&data.level]).cloned().collect(),
-            pca: Method::new(pca_scores(inputs.view()), top),
-            forest: Method::new(importances, top),
-            spearman: Method::new(correlations.collect(), top),
+            pca: FeatureScores::new(pca_scores(inputs.view()), top),
+            forest: FeatureScores::new(importances, top),
+            spearman: FeatureScores::new(correlations.collect(), top),
         }
     }
 
-    pub fn methods(&self) -> [(&'static str, &Method); 3] {
+    pub fn methods(&self) -> [(&'static str, &FeatureScores); 3] {
         [("pca", &self.pca), ("forest", &self.forest), ("spearman", &self.spearman)]
     }
 
@@ -66,7 +64,7 @@ impl Ranking {
         self.chosen_by(1)
     }
 
-    /// The union without the level, which every model has.
+    /// Gives the union without the level, which every model has.
     pub fn features_in_union(&self) -> Vec<usize> {
         self.union().into_iter().filter(|&at| at + 1 < self.names.len()).collect()
     }
@@ -98,7 +96,7 @@ pub fn pca_scores(inputs: ArrayView2<f64>) -> Vec<f64> {
     scores
 }
 
-/// Jacobi's method. Leaves a symmetric matrix's eigenvalues on its diagonal, and returns the
+/// Jacobi's method leaves a symmetric matrix's eigenvalues on its diagonal, and returns the
 /// eigenvectors as columns.
 fn diagonalise(matrix: &mut Array2<f64>) -> Array2<f64> {
     let size = matrix.nrows();

@@ -1,4 +1,4 @@
-//! The two ways to train a slowdown model.
+//! The two ways to train a slowdown model, and their options.
 
 use crate::dataset::Dataset;
 use crate::scaling::Scaling;
@@ -21,4 +21,15 @@ impl Recipe {
             Self::Paper => Scaling::of(data),
         }
     }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub recipe: Recipe,
+    /// How many settings the search tries for each regressor.
+    pub trials: usize,
+    pub seed: u64,
+    pub coverage: Option<f64>,
+    /// Keeps only the features that some ranking puts among this many best.
+    pub top: Option<usize>,
 }

@@ -6,6 +6,7 @@ use devmap_trainer::statistics::{LEAST_DEVIATION, Standardiser, mean, range, spe
 use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
+/// No feature's weight falls below this. The value is tuned by judgement.
 const LEAST_RELEVANCE: f64 = 0.01;
 
 fn is_sound(Standardiser { mean, deviation }: Standardiser) -> bool {
@@ -36,7 +37,7 @@ pub struct Scaling {
     log_slowdown: Standardiser,
 }
 
-/// Counts and rates span many orders of magnitude.
+/// Takes a signed logarithm, as counts and rates span many orders of magnitude.
 pub fn compress(value: f64) -> f64 {
     value.abs().ln_1p().copysign(value)
 }
@@ -54,8 +55,9 @@ impl Scaling {
         }
     }
 
-    /// Also stretches each feature by its squared rank correlation with the slowdown. With few
-    /// kernels and many features, those that say nothing would otherwise swamp the distances.
+    /// Scales as [`Self::of`] does, and then stretches each feature by its squared rank correlation
+    /// with the slowdown. With few kernels and many features, those that say nothing would
+    /// otherwise swamp the distances.
     pub fn weighted(data: &Dataset) -> Self {
         let mut scaling = Self::of(data);
         let slowdowns = Vec::from_iter(data.rows.iter().map(|row| row.slowdown));
@@ -71,8 +73,8 @@ impl Scaling {
         scaling
     }
 
-    /// The features, then the level. Each is held within its training range, outside which a
-    /// network's answer runs wild.
+    /// Gives the scaled features, and then the level. Each is held within its training range,
+    /// outside which a network's answer runs wild.
     pub fn input(&self, features: &[f64], level: f64) -> Array1<f64> {
         let scaled = self.features.iter().zip(features).map(|(input, value)| {
             input.standard.apply(compress(value.clamp(input.min, input.max)))

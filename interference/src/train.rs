@@ -1,45 +1,41 @@
 //! Chooses a method and hyper-parameters, fits a model, and calibrates its upper bound.
 
 use crate::baseline::BandwidthFit;
+use crate::choice::choose;
 use crate::conformal::Calibration;
 use crate::dataset::{Dataset, SlowdownRow};
 use crate::learn::{Regressor, Sample, forest::Forest, network::Network, svr::Svr};
-use crate::method::{Method, choose};
-use crate::model::{Choice, FORMAT, SlowdownModel};
+use crate::method::Method;
+use crate::model::{Choice, SlowdownModel};
 use crate::physical;
 use crate::rank::Ranking;
+use crate::recipe::{Options, Recipe};
 use crate::tune::Settings;
 use anyhow::{Result, ensure};
-use devmap_trainer::statistics::{distinct, quantile};
+use devmap_files::quantile;
+use devmap_machine::contention::SLOWDOWN_FORMAT;
+use devmap_trainer::statistics::distinct;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-pub use crate::recipe::Recipe;
-
-/// The folds of kernels on which a method is chosen, and those on which a bound is calibrated.
+/// A method is chosen, and a bound calibrated, on this many folds of kernels. The value is tuned by
+/// judgement.
 const FOLDS: usize = 5;
-/// The search fits each regressor for every trial, so it takes fewer.
+/// The search fits each regressor for every trial, so it takes fewer folds. The value is tuned by
+/// judgement.
 const SEARCH_FOLDS: usize = 3;
-/// A method and its hyper-parameters are chosen on no more rows than this.
+/// A method and its hyper-parameters are chosen on no more rows than this. The value is tuned by
+/// judgement.
 const CHOICE_ROWS: usize = 1000;
-/// The SVR's time grows with the square of its rows, so it learns from no more than this.
+/// The SVR's time grows with the square of its rows, so it learns from no more than this. The value
+/// is tuned by judgement.
 const SVR_ROWS: usize = 2000;
-/// With more distinct levels than this, the model keeps evenly spaced quantiles of them.
+/// With more distinct levels than this, the model keeps evenly spaced quantiles of them. The value
+/// is tuned by judgement.
 const KEPT_LEVELS: usize = 16;
-/// Of the bound that the pass gives, unless training is told another.
+/// The pass's bound has this coverage, unless training is given another.
 const USUAL_COVERAGE: f64 = 0.95;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Options {
-    pub recipe: Recipe,
-    /// Points that the search tries for each regressor.
-    pub trials: usize,
-    pub seed: u64,
-    pub coverage: Option<f64>,
-    /// Keeps only the union of each ranking's best so many features.
-    pub top: Option<usize>,
-}
 
 pub fn train(data: &Dataset, options: &Options) -> Result<SlowdownModel> {
     let loaded = data.under_interference();
@@ -127,14 +123,14 @@ impl Trainer<'_> {
         let bandwidth_of = |row: &SlowdownRow| bandwidth.map_or(0.0, |at| row.features[at]);
         let bandwidth_fit = BandwidthFit::of(&loaded.rows, bandwidth_of);
         SlowdownModel {
-            format: FORMAT,
+            format: SLOWDOWN_FORMAT,
             choice: Some(Choice { method, bandwidth, bandwidth_fit }),
             physical: Some(physical::fit(loaded)),
             ..self.fit_regressors(loaded, settings)
         }
     }
 
-    /// The paper's model, which the first release can read.
+    /// Fits the paper's model, which is stored in format 1.
     fn fit_regressors(&self, data: &Dataset, settings: &Settings) -> SlowdownModel {
         let Options { recipe, seed, coverage, .. } = *self.options;
         let scaling = recipe.scaling(data);
@@ -157,7 +153,7 @@ impl Trainer<'_> {
     }
 }
 
-/// The paper's training and test rows.
+/// Splits the rows into training and test rows, with the paper's own numbers.
 fn paper_split(data: &Dataset, seed: u64) -> (Dataset, Dataset) {
     let mut random = crate::random(seed);
     let (slight, rest) = data.partition(|_, row| row.slowdown < 1.1);
@@ -178,7 +174,8 @@ fn levels(loaded: &Dataset) -> Vec<f64> {
     distinct((1..=KEPT_LEVELS).map(|step| quantile(&all, step as f64 / KEPT_LEVELS as f64)))
 }
 
-/// How far off each of `models` is on the kernels of its fold, which it was trained without.
+/// Measures how far off each of `models` is on the kernels of its fold, which it was trained
+/// without.
 fn calibrate(
     models: &[SlowdownModel],
     folds: &[(Dataset, Dataset)],

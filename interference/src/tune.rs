@@ -5,14 +5,14 @@ use crate::learn::forest::{self, Forest};
 use crate::learn::network::{self, Network};
 use crate::learn::svr::{self, Svr};
 use crate::learn::{Regressor, Sample, search};
-use crate::recipe::Recipe;
+use crate::recipe::{Options, Recipe};
 use crate::scaling::Scaling;
-use crate::train::Options;
 use anyhow::Result;
 use devmap_trainer::statistics::mean;
 use rayon::prelude::*;
 
-/// Enough to tell settings apart, where a search fits a forest for each of several folds.
+/// The search fits a forest for each of several folds, so it uses only this many trees. The value
+/// is tuned by judgement.
 const SEARCH_TREES: usize = 25;
 
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Where the search starts.
+    /// Gives the settings from which the search starts.
     pub fn start() -> Self {
         Self {
             svr: Svr::settings(Svr::START),
@@ -83,7 +83,7 @@ impl Trial {
     }
 }
 
-/// `on_trial` gives what stands in for a setting during the search.
+/// `on_trial` may make the settings cheaper for as long as they are only being tried.
 fn tune<R: Regressor>(
     trials: &[Trial],
     options: &Options,

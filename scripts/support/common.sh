@@ -59,7 +59,7 @@ need() {
   apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
-# The llvm-config of major version $1, found as the build finds it.
+# Prints the llvm-config of major version $1, found as the build finds it.
 llvm_config() {
   local variable=LLVM_SYS_${1}1_PREFIX program
   for program in ${!variable:+"${!variable}/bin/llvm-config"} "llvm-config-$1" llvm-config; do

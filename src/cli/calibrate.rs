@@ -2,7 +2,7 @@
 
 use crate::train;
 use devmap::Frontend;
-use devmap_calibration::command::Flags;
+use devmap_calibration::Flags;
 use devmap_trainer::Seed;
 use devmap_trainer::recipes::{LEAST_ROWS, Recipe};
 use devmap_trainer::timing::Extent;

@@ -5,7 +5,7 @@ use crate::output::log;
 use devmap::Frontend;
 use devmap_measure::opencl::{Device, Kind, select_among};
 use devmap_measure::recording::{
-    Attach, Progress, Reason, Recording, Request, Side, Stop, record_launches,
+    Attach, HostProgram, Progress, Reason, Recording, Request, Side, Stop, record,
 };
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -60,11 +60,12 @@ pub struct ProgramFlags {
 }
 
 impl ProgramFlags {
-    pub fn request(self, cpu: Device, gpu: Device, output: PathBuf) -> anyhow::Result<Request> {
+    pub fn program(self) -> anyhow::Result<HostProgram> {
         let mut command = self.command.into_iter();
-        let program = command.next().unwrap_or_default();
-        Ok(Request {
+        Ok(HostProgram {
+            path: command.next().unwrap_or_default().into(),
             arguments: command.collect(),
+            clang: Frontend::clang()?,
             attach: match self.attach {
                 How::Auto => None,
                 How::Layer => Some(Attach::Layer),
@@ -75,13 +76,13 @@ impl ProgramFlags {
                 DeviceType::Gpu => Side::Gpu,
             }),
             ignore_failure: self.ignore_failure,
-            ..Request::new(program, cpu, gpu, output, Frontend::clang()?)
+            silent: false,
         })
     }
 }
 
 #[derive(clap::Args)]
-pub struct DeviceFlags {
+struct DeviceFlags {
     /// The CPU: an index from `devmap devices`, or part of a name
     #[arg(long, value_name = "DEVICE")]
     cpu: String,
@@ -91,7 +92,7 @@ pub struct DeviceFlags {
 }
 
 impl DeviceFlags {
-    pub fn select(&self) -> anyhow::Result<(Device, Device)> {
+    fn select(&self) -> anyhow::Result<[Device; 2]> {
         devmap_measure::recording::note_ignored_signals();
         let devices = devmap_measure::opencl::devices()?;
         let cpu = select_among(&devices, &self.cpu)?.clone();
@@ -101,7 +102,7 @@ impl DeviceFlags {
                 log(format!("note: {flag} '{}' is of type {}", device.name, device.kind));
             }
         }
-        Ok((cpu, gpu))
+        Ok([cpu, gpu])
     }
 }
 
@@ -122,21 +123,19 @@ enum How {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (cpu, gpu) = arguments.devices.select()?;
-    let request = Request {
-        repeat: arguments.repeat,
-        name: arguments.name,
-        ..arguments.program.request(cpu, gpu, arguments.output)?
-    };
-    let recording = record_launches(&request, &mut |progress| match progress {
+    let (devices, program) = (arguments.devices.select()?, arguments.program.program()?);
+    let name = arguments.name.unwrap_or_else(|| program.name());
+    let request =
+        Request { program, devices, repeat: arguments.repeat, output: arguments.output, name };
+    let recording = record(&request, &mut |progress| match progress {
         Progress::Run { round, side } => {
-            let device = &request.device(side).name;
+            let device = &request.devices[side as usize].name;
             log(format!("run {round} of {} on the {side}, {device}", request.repeat));
         }
         Progress::Preloading => log(PRELOADING),
     })?;
     report(&recording, request.repeat);
-    Ok(recording.summary.exit_code.into())
+    Ok(recording.exit_code.into())
 }
 
 pub fn log_stop(stop: Stop, device: impl Fn(Side) -> String) {
@@ -150,31 +149,33 @@ pub fn log_stop(stop: Stop, device: impl Fn(Side) -> String) {
 }
 
 fn report(recording: &Recording, repeat: u32) {
-    let summary = &recording.summary;
-    summary.stop.into_iter().for_each(|stop| log_stop(stop, |side| format!("the {side}")));
-    let table = summary.table.display();
-    if summary.rounds == 0 {
+    recording.stop.into_iter().for_each(|stop| log_stop(stop, |side| format!("the {side}")));
+    let table = recording.table.display();
+    if recording.rounds == 0 {
         return log(format!("added nothing to {table}"));
     }
-    if summary.rounds < repeat {
-        log(format!("keeping the {} of {repeat} runs that both devices finished", summary.rounds));
+    if recording.rounds < repeat {
+        log(format!(
+            "keeping the {} of {repeat} runs that both devices finished",
+            recording.rounds
+        ));
     }
-    for left_out in &summary.left_out {
+    for left_out in &recording.left_out {
         log(format!("warning: left out {left_out}"));
     }
-    if summary.left_out.iter().any(|left_out| matches!(left_out.reason, Reason::OnlyOn(_))) {
+    if recording.left_out.iter().any(|left_out| matches!(left_out.reason, Reason::OnlyOn(_))) {
         log("note: a row needs a launch on each device, on as much data");
     }
-    if summary.added.is_empty() && summary.left_out.is_empty() {
+    if recording.added.is_empty() && recording.left_out.is_empty() {
         log("warning: the program launched no kernel");
     }
     recording.notices.iter().for_each(|notice| log(format!("warning: {notice}")));
     let rows = |count| format!("{count} {}", if count == 1 { "row" } else { "rows" });
-    let unequal = (recording.rows.iter())
+    let unequal = (recording.added.iter())
         .filter(|row| (row.cpu.range, &row.cpu.arguments) != (row.gpu.range, &row.gpu.arguments));
     if let count @ 1.. = unequal.count() {
         log(format!("note: the devices' launches differ in {}; see global_gpu", rows(count)));
     }
-    let added = rows(summary.added.len());
-    log(format!("added {added} to {table}, which now has {}", summary.total));
+    let added = rows(recording.added.len());
+    log(format!("added {added} to {table}, which now has {}", recording.total));
 }

@@ -280,7 +280,7 @@ pub fn train_model(
         Some(recompiled) => recipe.train_augmented(&rows, recompiled, seed, &|| bar.inc(1)),
         None => recipe.train(&rows, seed, &|| bar.inc(1)),
     };
-    trained.export(recipe, platform, seed, rows.len())
+    trained.export(platform, seed, rows.len())
 }
 
 fn default_platform(data: &Path) -> &'static str {

@@ -4,7 +4,7 @@ use std::fs;
 
 #[test]
 fn every_public_profile_gives_its_listed_value() {
-    let Some(data) = public_data("every_public_profile_gives_its_listed_value") else { return };
+    let Some(data) = public_data() else { return };
     let (rate, loads) =
         ("dram__bytes.sum.per_second", "l1tex__t_bytes_pipe_lsu_mem_global_op_ld.sum");
     let cases = [
@@ -34,7 +34,7 @@ fn every_public_profile_gives_its_listed_value() {
 
 #[test]
 fn the_features_are_the_public_list() {
-    let Some(data) = public_data("the_features_are_the_public_list") else { return };
+    let Some(data) = public_data() else { return };
     let list = fs::read_to_string(data.join("slowdown/metrics.tsv")).unwrap();
     let expressions = list.lines().skip(1).map(|line| line.split('\t').nth(2).unwrap());
     assert_eq!(Vec::from_iter(expressions), FeatureSet::Table2.names());

@@ -115,7 +115,7 @@ fn the_example_runs_from_its_tables_to_a_prediction() {
 
 #[test]
 fn the_no_slowdown_baseline_on_echo_is_the_known_one() {
-    let Some(data) = public_data("the_no_slowdown_baseline_on_echo_is_the_known_one") else {
+    let Some(data) = public_data() else {
         return;
     };
     let folder = Folder::new();

@@ -117,9 +117,11 @@ fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-fn public_data(test: &str) -> Option<PathBuf> {
+/// Without the public data, the test says that it is skipped.
+fn public_data() -> Option<PathBuf> {
     let folder = std::env::var_os("DEVMAP_DATA").map(PathBuf::from);
     if folder.is_none() {
+        let test = std::thread::current().name().unwrap().to_owned();
         // The harness would hide a `println!`.
         let message = format!("skipped: {test} (DEVMAP_DATA is not set)\n");
         std::io::stderr().write_all(message.as_bytes()).unwrap();

@@ -43,7 +43,10 @@ fn on_both_recipes() {
     let scene = tempfile::tempdir().unwrap();
     invented_table(scene.path());
     exits(&mut devmap(scene.path(), "train data.csv -o paper --recipe paper"), 0);
-    let data = std::env::var_os("DEVMAP_DATA").and_then(|_| public_data());
+    let data = std::env::var_os("DEVMAP_DATA").map(|data| Path::new(&data).join("devmap"));
+    if data.is_none() {
+        println!("skipped: the public rows of engines::on_both_recipes (DEVMAP_DATA is not set)");
+    }
     let table = data.map_or(scene.path().join("data.csv"), |data| data.join("cgo17-amd.csv"));
     for model in [
         scene.path().join("paper"),

@@ -4,8 +4,9 @@ use crate::support::*;
 use devmap::{Frontend, data};
 use devmap_judge::ModelChoice;
 use devmap_model::{KnownKernel, Model, Rule, Tokeniser};
-use devmap_trainer::eval::{is_right, mean};
+use devmap_trainer::eval::is_right;
 use devmap_trainer::recipes::Recipe;
+use devmap_trainer::statistics::mean;
 use devmap_trainer::{Row, Seed};
 use rayon::prelude::*;
 use std::process::Command;
@@ -113,7 +114,7 @@ fn the_plugin_agrees_with_the_paper_recipe_on_every_row() {
     let dataset = dataset(&data.join("cgo17-amd.csv"), Tokeniser::Paper).unwrap();
     let (rows, folder) = (dataset.all(), tempfile::tempdir().unwrap());
     let trained = Recipe::Paper.train(&rows, Seed(0), &|| {});
-    trained.export(&Recipe::Paper, "replica", Seed(0), rows.len()).write(folder.path()).unwrap();
+    trained.export("replica", Seed(0), rows.len()).write(folder.path()).unwrap();
     let model = Model::load(folder.path()).unwrap();
     assert_equal(&rows, &trained.tree_probabilities(&rows), &by_trees(&model, &rows));
     assert_equal(

@@ -132,7 +132,7 @@ impl Scene {
         table.records().map(|record| record.text(column).to_owned()).collect()
     }
 
-    /// Each row as `kernel transfer wgsize`, once its times and its IR are checked.
+    /// Gives each row as `kernel transfer wgsize`, once its times and its IR are checked.
     pub fn rows(&self) -> Vec<String> {
         for time in [self.column("runtime_cpu"), self.column("runtime_gpu")].concat() {
             assert!((1e-6..60_000.0).contains(&time.parse::<f64>().unwrap()), "{time}");
@@ -146,7 +146,7 @@ impl Scene {
         kernels.iter().enumerate().map(row).collect()
     }
 
-    /// The file that has this extension in place of that of a row's IR.
+    /// Reads the file that is named like a row's IR, but has this extension.
     pub fn beside_ir(&self, row: usize, extension: &str) -> String {
         let ir = self.path("runs").join(&self.column("file")[row]);
         fs::read_to_string(ir.with_extension(extension)).unwrap()

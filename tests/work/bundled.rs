@@ -2,7 +2,8 @@
 
 use crate::oclgrind::{self, Argument::*};
 use crate::support::*;
-use devmap_interference::suite::{Argument, KERNELS, Kernel, SHAPES};
+use devmap_measure::Argument;
+use devmap_measure::suite::{KERNELS, Kernel, SHAPES};
 use devmap_work::{ArgumentValue, Launch, Sizes};
 use rayon::prelude::*;
 
@@ -11,9 +12,9 @@ fn each_kernel_without_control_by_data_counts_as_it_runs() {
     let all: Vec<Kernel> =
         KERNELS.into_iter().chain(SHAPES).chain(Kernel::parkernel(3, 5)).collect();
     let inexact = |kernel: &Kernel| {
-        let (formula, workload) = (formula(kernel.source, &[]), kernel.workload(1e-5).unwrap());
+        let (formula, workload) = (formula(kernel.source(), &[]), kernel.workload(1e-5).unwrap());
         if !formula.is_exact() {
-            return Some(kernel.name);
+            return Some(kernel.name());
         }
         let argument = |argument: &Argument| match argument {
             Argument::Buffer(words) => Buffer { bytes: 4 * words.len() },
@@ -27,13 +28,13 @@ fn each_kernel_without_control_by_data_counts_as_it_runs() {
             Argument::Buffer(_) => None,
         };
         let launch = Launch {
-            global: Sizes::new([workload.items as u64, workload.rows.unwrap_or(1) as u64, 1]),
-            local: Sizes::new([workload.group as u64, 1, 1]),
+            global: Sizes::new(workload.range.global),
+            local: workload.range.local.and_then(Sizes::new),
             arguments: workload.arguments.iter().enumerate().filter_map(setting).collect(),
             ..Launch::default()
         };
         let arguments: Vec<_> = workload.arguments.iter().map(argument).collect();
-        oclgrind::compare(kernel.source, kernel.name, &formula, &launch, &arguments);
+        oclgrind::compare(kernel.source(), kernel.name(), &formula, &launch, &arguments);
         None
     };
     assert_eq!(all.par_iter().filter_map(inexact).collect::<Vec<_>>(), ["raytrace", "bfs"]);

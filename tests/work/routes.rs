@@ -3,10 +3,10 @@
 use crate::support::*;
 use devmap::Frontend;
 use devmap::header::{Entry, Header, TimeFunction};
-use devmap_interference::suite::{KERNELS, SHAPES};
 use devmap_ir::Loaded;
 use devmap_judge::count_work;
 use devmap_machine::{Bound, Machine, Predictor};
+use devmap_measure::suite::{KERNELS, SHAPES};
 use devmap_runtime::{Call, Device, Program};
 use devmap_work::program::{Function, Parameter, Slot, Step};
 use devmap_work::{ArgumentKey, ArgumentValue, Count, Counts, Formula, Launch, Sizes};
@@ -165,7 +165,7 @@ fn compare(folder: &Path, compiler: &str, cases: &[Case], expected: &[(f64, f64,
 
 #[test]
 fn the_library_and_the_header_give_the_commands_times() {
-    let bundled = KERNELS.into_iter().chain(SHAPES).map(|it| (it.name, it.source.to_owned()));
+    let bundled = KERNELS.into_iter().chain(SHAPES).map(|it| (it.name(), it.source().to_owned()));
     let own = BODIES.map(kernel).into_iter().chain([SIGNATURE.to_owned()]).enumerate();
     let own =
         own.map(|(at, source)| (format!("k{at}"), source.replace(" k(", &format!(" k{at}("))));

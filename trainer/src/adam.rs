@@ -4,7 +4,7 @@ use ndarray::NdFloat;
 
 /// The constants in each precision. Changing a last bit here changes every trained model.
 pub trait Precision: NdFloat {
-    /// Of the first and the second moment.
+    /// The decay rates of the first and the second moment.
     const DECAY: [Self; 2];
     /// One minus the decay.
     const GAIN: [Self; 2];
@@ -13,7 +13,7 @@ pub trait Precision: NdFloat {
     const NEGLIGIBLE: Self;
 }
 
-/// Keras's defaults.
+/// These are Keras's defaults.
 impl Precision for f32 {
     const DECAY: [f32; 2] = [0.9, 0.999];
     const GAIN: [f32; 2] = [1.0 - 0.9, 1.0 - 0.999];
@@ -29,7 +29,7 @@ impl Precision for f64 {
 }
 
 pub struct Adam<F> {
-    /// For each tensor, the first and the second moments.
+    /// Each tensor's first and second moments.
     moments: Vec<[Vec<F>; 2]>,
     learning_rate: F,
     steps: i32,

@@ -32,7 +32,7 @@ pub struct Folds {
 }
 
 impl Folds {
-    /// Ten folds, or one for each suite. `None` where the rows make only one group.
+    /// Makes ten folds, or one for each suite. It gives `None` if the rows make only one group.
     pub fn from_seed(
         rows: &[&Row],
         protocol: Protocol,
@@ -47,7 +47,7 @@ impl Folds {
         repeats.first()?.iter().any(|&fold| fold > 0).then_some(Self { protocol, repeats })
     }
 
-    /// Columns such as `rows_0`, with a line for each row of the data, in the same order.
+    /// Reads columns such as `rows_0`, with a line for each row of the data, in the same order.
     pub fn read(path: &Path, rows: &[&Row]) -> Result<Vec<Self>> {
         let table = Table::read(path, &["rows_0", "kernels_0", "programs_0", "suites_0"])?;
         if table.records().len() != rows.len() {
@@ -104,7 +104,8 @@ pub fn deal_folds(rows: &[&Row], protocol: Protocol, folds: usize, seed: Seed) -
     fold_of
 }
 
-/// For each row, one row of its group. Kernels with the same name, source or summary are one.
+/// Gives each row the index of one row that stands for its group. Kernels with the same name,
+/// source or summary count as one.
 pub(crate) fn groups(rows: &[&Row], protocol: Protocol) -> Vec<usize> {
     fn root(leader: &mut [usize], mut row: usize) -> usize {
         while leader[row] != row {

@@ -15,10 +15,8 @@ pub mod timing;
 pub mod trees;
 
 pub use dataset::{Dataset, Kernels, Row};
-/// The version whose traits the random streams implement.
-pub use rand;
 pub use random::Seed;
 pub use table::{DataTable, Entry};
 
-/// Told of each step of long work, from any thread.
+/// This is called at each step of long work, from any thread.
 pub type Progress<'a> = &'a (dyn Fn() + Sync);

@@ -1,7 +1,7 @@
 //! Every random choice comes from a stream named by the seed and its purpose, so the order
 //! in which threads run changes nothing.
 
-use rand::rngs::{ChaCha8Rng, Xoshiro256PlusPlus};
+use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 
 #[derive(Debug, Clone, Copy)]
@@ -12,12 +12,7 @@ impl Seed {
         ChaCha8Rng::seed_from_u64(self.0)
     }
 
-    /// The stream that the slowdown models are trained with.
-    pub fn xoshiro_stream(self) -> Xoshiro256PlusPlus {
-        Xoshiro256PlusPlus::seed_from_u64(self.0)
-    }
-
-    /// An independent seed for the `index`th part of the work.
+    /// Derives an independent seed for the `index`th part of the work.
     pub fn part(self, index: usize) -> Self {
         let mut stream = self.stream();
         stream.set_stream(index as u64 + 1);

@@ -5,19 +5,19 @@ use serde::{Deserialize, Serialize};
 /// Values that vary less than this count as constant.
 pub const LEAST_DEVIATION: f64 = 1e-9;
 
-/// 0 where there are no values.
+/// The mean of no values is 0.
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, n), x| (sum + x, n + 1.0));
     sum / f64::max(count, 1.0)
 }
 
 /// The population's standard deviation.
-pub fn deviation(values: &[f64]) -> f64 {
+fn deviation(values: &[f64]) -> f64 {
     let centre = mean(values.iter().copied());
     mean(values.iter().map(|value| (value - centre).powi(2))).sqrt()
 }
 
-/// The sample's standard deviation; 0 for a single value.
+/// Gives the sample's standard deviation, which is 0 for a single value.
 pub fn sample_deviation(values: &[f64]) -> f64 {
     let centre = mean(values.iter().copied());
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
@@ -29,20 +29,7 @@ pub fn range(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     values.into_iter().fold(widest, |(low, high), value| (low.min(value), high.max(value)))
 }
 
-/// Interpolates between the two nearest values.
-pub fn quantile(values: &[f64], share: f64) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let position = share * (sorted.len() - 1) as f64;
-    let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
-    below + (above - below) * position.fract()
-}
-
-pub fn median(values: &[f64]) -> f64 {
-    quantile(values, 0.5)
-}
-
-/// Sorted, each value once.
+/// Sorts the values, and keeps each one once.
 pub fn distinct(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut sorted: Vec<f64> = values.into_iter().collect();
     sorted.sort_by(f64::total_cmp);
@@ -69,7 +56,7 @@ impl Standardiser {
     }
 }
 
-/// Spearman's rank correlation. Ties share their mean rank. 0 where either side is constant.
+/// Gives Spearman's rank correlation. Ties share their mean rank, and a constant side gives 0.
 pub fn spearman(a: &[f64], b: &[f64]) -> f64 {
     let standard_ranks = |values: &[f64]| {
         let mut sorted = values.to_vec();
@@ -92,7 +79,6 @@ mod tests {
         let values = [4.0, 2.0, 9.0, 4.0, 5.0, 4.0, 7.0, 5.0];
         assert_eq!((mean(values), deviation(&values), range(values)), (5.0, 2.0, (2.0, 9.0)));
         assert_eq!(sample_deviation(&values), (32.0f64 / 7.0).sqrt());
-        assert_eq!((median(&values), quantile(&values, 0.75)), (4.5, 5.5));
         assert_eq!(distinct(values), [2.0, 4.0, 5.0, 7.0, 9.0]);
     }
 

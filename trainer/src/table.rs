@@ -18,9 +18,10 @@ pub struct DataTable {
 pub struct Entry {
     pub line: usize,
     pub file: PathBuf,
-    /// The function. In the public data this is a hint, and a lone kernel matches any.
+    /// The kernel's function name. In the public data this is a hint, and a lone kernel matches
+    /// any.
     pub kernel: String,
-    /// What the rows of one kernel have in common, whatever their size.
+    /// The name that all rows of one kernel share, whatever their size.
     pub name: String,
     /// The public data's problem size, such as `A` or `default`.
     pub size: Option<String>,
@@ -44,16 +45,10 @@ impl DataTable {
         let (transfer, wgsize) = (table.column("transfer")?, table.column("wgsize")?);
         let (cpu, gpu) = (table.column("runtime_cpu")?, table.column("runtime_gpu")?);
         let (program, suite) = (table.optional("program")?, table.optional("suite")?);
-        let (source, format) = (table.optional("src")?, table.optional("format")?);
+        let source = table.optional("src")?;
+        table.refuse_newer_format(TABLE_FORMAT)?;
 
         let entry = |record: Record| {
-            if let Some(format) = format.filter(|_| record.filled(format).is_some())
-                && record.count(format)? > TABLE_FORMAT
-            {
-                return Err(
-                    record.cell_error(format, "newer than this devmap reads; upgrade devmap")
-                );
-            }
             let (first, second) = (record.required(first)?, record.required(second)?);
             let file = first.replace('\\', "/");
             let program = record.filled(program).unwrap_or(&file);
@@ -83,7 +78,7 @@ impl DataTable {
 }
 
 impl Entry {
-    /// Which of a file's kernels this row timed.
+    /// Finds which of a file's kernels this row timed.
     pub fn find_kernel<'a>(
         &self,
         mut names: impl ExactSizeIterator<Item = &'a str>,
@@ -96,7 +91,7 @@ impl Entry {
         self.times[1] < self.times[0]
     }
 
-    /// Positive where the GPU wins.
+    /// It is positive if the GPU wins.
     pub fn log_speedup(&self) -> f64 {
         (self.times[0] / self.times[1]).log2()
     }

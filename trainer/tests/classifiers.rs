@@ -2,7 +2,7 @@
 
 use devmap_trainer::Seed;
 use devmap_trainer::classifiers::Classifier;
-use devmap_trainer::trees::{Binned, Growth, Target, predictions};
+use devmap_trainer::trees::{Binned, Derivatives, Growth, predictions};
 use ndarray::Array2;
 use std::collections::HashMap;
 
@@ -21,7 +21,7 @@ fn case() -> (Case, Array2<f64>, Array2<f64>) {
     (case, rows, tests)
 }
 
-/// Our answer and theirs, for each test row.
+/// Gives devmap's probability and the reference's, for each test row.
 fn pairs(classifier: Classifier, seed: u64) -> Vec<(f64, f64)> {
     let (case, rows, tests) = case();
     let ours = classifier.fit_predict(rows.view(), &case.labels, tests.view(), Seed(seed));
@@ -45,11 +45,14 @@ fn deterministic_classifiers_give_the_same_probabilities() {
 #[test]
 fn a_forests_tree_is_scikit_learns() {
     let (case, rows, tests) = case();
-    let targets: Vec<Target> =
-        case.labels.iter().map(|&label| Target { pull: label.into(), weight: 1.0 }).collect();
-    let tree = Growth::exhaustive(4, 3).grow(
+    let derivatives: Vec<_> = case
+        .labels
+        .iter()
+        .map(|&label| Derivatives { negative_gradient: label.into(), hessian: 1.0 })
+        .collect();
+    let tree = Growth::exhaustive(4, 3).fit(
         &Binned::by_value(rows.view()),
-        &targets,
+        &derivatives,
         &mut Seed(0).stream(),
     );
     for (ours, theirs) in predictions(&tree, tests.view()).zip(&case.answers["tree"]) {

@@ -1,4 +1,4 @@
-//! On invented rows: twelve kernels in four programs, at five sizes each.
+//! These tests use invented rows: twelve kernels in four programs, at five sizes each.
 
 use devmap_model::{Feature, Features, Summary, Tokeniser};
 use devmap_trainer::eval::{Evaluation, Folds, Protocol, Scores};

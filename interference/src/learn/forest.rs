@@ -19,7 +19,7 @@ pub struct Settings {
     pub bootstrap: bool,
 }
 
-/// Stored as a number, or as `[input, threshold, right]`. Where the input is at most the
+/// A node is stored as a number, or as `[input, threshold, right]`. Where the input is at most the
 /// threshold, the next node follows; otherwise the node at `right`, which lies further on.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a tree node must be a number or [input, threshold, right]")]
@@ -130,8 +130,8 @@ struct Grower<'a> {
     random: &'a mut Random,
     /// How often each row was drawn.
     draws: Vec<f64>,
-    /// For each input, the drawn rows in its order. A node is the same range of each, so that
-    /// nothing is sorted again.
+    /// Each input has a list of the drawn rows, sorted by that input. A node is the same range of
+    /// every list, so that nothing is sorted again.
     sorted: Vec<Vec<usize>>,
     spare: Vec<usize>,
     nodes: Vec<Node>,

@@ -19,7 +19,7 @@ pub struct Settings {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Layer {
-    /// Row by row, with a row for each input and a column for each bias.
+    /// The matrix is stored row by row, with a row for each input and a column for each bias.
     pub weights: Vec<f64>,
     pub biases: Vec<f64>,
 }
@@ -113,7 +113,7 @@ impl Network {
         }
     }
 
-    /// The inputs, then each layer's outputs. `drop` sees every hidden unit that is on.
+    /// Gives the inputs, and then each layer's outputs. `drop` sees every hidden unit that is on.
     fn forward(&self, inputs: Array2<f64>, mut drop: impl FnMut(f64) -> f64) -> Vec<Array2<f64>> {
         let mut outputs = vec![inputs];
         for (at, layer) in self.layers.iter().enumerate() {

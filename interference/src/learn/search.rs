@@ -1,6 +1,5 @@
 //! Hyper-parameter search with a tree-structured Parzen estimator (TPE).
 
-use super::Span;
 use ndarray::Array2;
 use rand::RngExt;
 use tpe::TpeOptimizer;
@@ -9,6 +8,13 @@ use tpe::TpeOptimizer;
 pub struct Sample {
     pub inputs: Array2<f64>,
     pub targets: Vec<f64>,
+}
+
+/// The values that one hyper-parameter may take.
+#[derive(Debug, Clone, Copy)]
+pub enum Span {
+    Linear(f64, f64),
+    Logarithmic(f64, f64),
 }
 
 impl Span {
@@ -27,7 +33,8 @@ impl Span {
     }
 }
 
-/// The point of least `loss` among `trials`: `start`, a third at random, and the rest by TPE.
+/// Finds the point of least `loss`. The first trial is `start`, a third are random, and TPE chooses
+/// the rest.
 pub fn search(
     space: &[Span],
     start: &[f64],

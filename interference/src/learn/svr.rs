@@ -5,8 +5,9 @@ use super::{Regressor, Span, is_moderate, require};
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
+/// This is LIBSVM's default.
 const TOLERANCE: f64 = 1e-3;
-/// Far more than a solvable problem takes.
+/// This only ends a search that does not converge. The value is tuned by judgement.
 const STEPS_PER_ROW: usize = 200;
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -72,7 +73,8 @@ impl Regressor for Svr {
     }
 }
 
-/// The coefficients and the bias. Each step moves weight from one row's coefficient to another's.
+/// Finds the coefficients and the bias. Each step moves weight from one row's coefficient to
+/// another's.
 fn solve(kernel: &Array2<f64>, targets: &[f64], settings: &Settings) -> (Vec<f64>, f64) {
     let Settings { cost, epsilon, .. } = *settings;
     let mut weights = vec![0.0; targets.len()];

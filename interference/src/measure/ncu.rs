@@ -1,9 +1,9 @@
 //! Profiles a command with Nsight Compute, apart from its timing.
 
 use super::Features;
-use crate::profile::{DecimalMark, FeatureSet, Profile, derive, ncu_arguments};
+use crate::profile::{FeatureSet, Profile, derive, ncu_arguments};
 use anyhow::{Context, Result, anyhow, ensure};
-use devmap_trainer::statistics::median;
+use devmap_files::{DecimalMark, median};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ pub struct Ncu {
     pub features: FeatureSet,
 }
 
-/// ncu, with those of the wanted features that the chip has the metrics for.
+/// Runs ncu for only those features whose metrics this chip has.
 #[derive(Debug, Clone)]
 pub struct ChipProfiler {
     path: PathBuf,
@@ -30,11 +30,7 @@ impl Ncu {
         let listing = Command::new(&self.path).arg("--query-metrics").stdin(Stdio::null()).output();
         let listing =
             listing.map(|output| devmap_files::decode(&output.stdout)).unwrap_or_default();
-        self.among(&listing)
-    }
-
-    /// `listing` has a line for each base name, once for each GPU. A metric must be on them all.
-    fn among(&self, listing: &str) -> ChipProfiler {
+        // There is a line for each base name, once for each GPU. A metric must be on them all.
         let base = |metric| str::split(metric, '.').next().unwrap_or_default();
         let mut chips: BTreeMap<&str, usize> = BTreeMap::new();
         for metric in listing.lines().filter_map(|line| line.split_whitespace().next()) {
@@ -45,15 +41,6 @@ impl Ncu {
         let most = names.iter().map(|name| count(name)).max();
         let (features, absent) = names.into_iter().partition(|name| Some(count(name)) == most);
         ChipProfiler { path: self.path.clone(), features, absent }
-    }
-
-    /// Asks for every feature, whatever the chip.
-    pub fn profile(&self, command: &[OsString]) -> Result<Profile> {
-        self.among("").profile(command)
-    }
-
-    pub fn features(&self, profile: &Profile, kernel: Option<&str>) -> Result<Features> {
-        self.among("").features(profile, kernel)
     }
 }
 
@@ -73,8 +60,8 @@ impl ChipProfiler {
         Ok(profile)
     }
 
-    /// Each feature's median over the launches of `kernel`. A program that was timed as a whole
-    /// (`None`) must have just one kernel.
+    /// Gives each feature's median over the launches of `kernel`. A program that was timed as a
+    /// whole (`None`) must have just one kernel.
     pub fn features(&self, profile: &Profile, kernel: Option<&str>) -> Result<Features> {
         let mut seen: Vec<&str> = profile.launches.iter().map(|x| x.function()).collect();
         seen.sort_unstable();

@@ -2,7 +2,7 @@
 
 use super::{Bench, Features, Measurement, Ncu, Results, StaticFeatures};
 use anyhow::{Context, Result, bail, ensure};
-use devmap_trainer::statistics::median;
+use devmap_files::median;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::process::{Command, Stdio};

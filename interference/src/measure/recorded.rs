@@ -3,12 +3,12 @@
 use super::work::{CountedLaunch, demand};
 use super::{Bench, Features, Measurement, Results, WorkProfiler};
 use anyhow::{Context, Result, anyhow};
-use devmap_measure::recording::observe::{Observed, Observer};
+use devmap_measure::recording::{Observed, Observer};
 use devmap_work::Formula;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-/// A kernel's static features and work formula, from its program's IR and its name.
+/// Gives a kernel's static features and work formula, from its program's IR and its name.
 pub type Analysis<'a> = &'a dyn Fn(&str, &str) -> Result<(Features, Formula)>;
 
 /// A kernel's time is the mean of its launches in a run, whatever their sizes.
@@ -60,7 +60,7 @@ impl Recorded<'_> {
         kernels.into_iter().map(measurement).collect()
     }
 
-    /// The static features are those of the program that launched the kernel first.
+    /// If several programs have the kernel, the static features come from the first to launch it.
     fn features(&self, launches: &[Observed], mean_ns: f64) -> Result<Features> {
         // The first run says only how the time divides among the launches.
         let to_seconds = mean_ns / mean(launches, |x| x.nanoseconds.max(1.0)) / 1e9;

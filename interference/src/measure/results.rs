@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 const FORMAT: u64 = 1;
-/// With a number, the key of a column that has no name. No header holds it, as cells are trimmed.
+/// A column without a name is keyed by this and its number. No header can hold such a key, as cells
+/// are trimmed.
 const UNNAMED: &str = " unnamed";
 
 /// The columns that come before the features. They say what was measured and how it went, so
@@ -30,7 +31,7 @@ pub const OUTCOME_COLUMNS: [&str; 15] = [
     "format",
 ];
 
-/// One kernel at every level.
+/// One kernel's timings at every level of interference.
 #[derive(Debug, Clone)]
 pub struct Measurement {
     pub kernel: String,
@@ -43,7 +44,7 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// Bytes per second, alone.
+    /// Gives the bytes per second that the kernel moves without interference.
     pub fn bandwidth(&self) -> Option<f64> {
         Some(self.bytes? * 1e9 / self.timings[0].median_ns)
     }
@@ -59,7 +60,8 @@ pub struct Results {
     path: PathBuf,
     columns: Vec<String>,
     rows: Vec<Cells>,
-    /// What the table's owner wrote above it, and after so many of its rows.
+    /// What the table's owner wrote above it. Each of their comments has the number of rows before
+    /// it.
     title: String,
     comments: Vec<(usize, Vec<String>)>,
     plan: Plan,
@@ -134,14 +136,15 @@ impl Results {
         Ok(())
     }
 
-    /// Whether the table has this kernel at every level of the plan.
+    /// True if the table has this kernel at every level of the plan.
     pub fn has(&self, kernel: &str, variant: &str) -> bool {
         let rows = self.rows.iter().filter(|x| x["kernel"] == kernel && x["variant"] == variant);
         let levels: Vec<usize> = rows.filter_map(|row| row["interferers"].parse().ok()).collect();
         (0..self.plan.cores.len()).all(|level| levels.contains(&level))
     }
 
-    /// Whether it has rows, but no such column. Adding one would leave gaps, which training refuses.
+    /// True if the table has rows, but no such column. Adding one would leave gaps, which training
+    /// refuses.
     pub fn lacks_column(&self, name: &str) -> bool {
         !self.rows.is_empty() && self.columns.iter().all(|column| column != name)
     }

@@ -3,12 +3,12 @@
 use crate::cores;
 use crate::stress::{Interferers, Load};
 use anyhow::{Result, ensure};
-use devmap_trainer::statistics::{median, quantile};
+use devmap_files::{median, quantile};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-/// After a change of level, kernels shorter than this run untimed for this long, so that the
-/// caches and clocks are as that level leaves them.
+/// After a change of level, kernels shorter than this run untimed for this long, so that the caches
+/// and clocks are as that level leaves them. The value is tuned by judgement.
 const SETTLE: Duration = Duration::from_millis(15);
 
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The `named` cores, or else all, less those that `max_interferers` leaves idle.
+    /// Takes the `named` cores, or else all, and drops those that `max_interferers` leaves idle.
     pub fn choose_cores(named: &[usize], max_interferers: Option<usize>) -> Result<Vec<usize>> {
         let mut cores = if named.is_empty() { cores::allowed()? } else { named.to_vec() };
         ensure!(
@@ -33,15 +33,15 @@ impl Plan {
     }
 }
 
-/// One kernel at one level.
+/// One kernel's timing at one level of interference.
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
-    /// The median, over the rounds, of the time over that round's time alone.
+    /// Each round divides its time by its time without interference. This is the median ratio.
     pub slowdown: f64,
     pub median_ns: f64,
-    /// The interquartile range over the median.
+    /// The times' interquartile range, divided by their median.
     pub spread: f64,
-    /// Bytes per second, of all interferers together.
+    /// The bytes per second that all interferers moved together.
     pub interferer_bandwidth: f64,
 }
 
@@ -61,7 +61,7 @@ impl Bench {
         Ok(Self { plan, interferers })
     }
 
-    /// Each kernel's timing under 0, 1, ... interferers. `run` gives nanoseconds by kernel.
+    /// Times each kernel under 0, 1, ... interferers. `run` gives nanoseconds by kernel.
     pub fn time(
         &self,
         mut run: impl FnMut() -> Result<BTreeMap<String, f64>>,

@@ -3,7 +3,7 @@
 //! The program's own output may stand before, between and after the rows, and its quotes need
 //! not balance. So each line is read by itself.
 
-use super::{RawLaunch, Tally};
+use super::raw::{RawLaunch, Tally};
 use devmap_files::{Error, Result};
 use std::collections::HashMap;
 use std::path::Path;
@@ -29,9 +29,10 @@ const IDENTITY: [&str; 17] = [
     "correlation_id",
 ];
 
-/// A program's own output is unlikely to match a header of this many cells.
+/// A program's own output is unlikely to match a header of this many cells. The value is tuned by
+/// judgement.
 const UNMISTAKABLE_CELLS: usize = 8;
-/// ncu has a few thousand metrics.
+/// This is far more than the few thousand metrics that ncu has.
 const MAX_CELLS: usize = 100_000;
 const OPEN_QUOTE: &str = "the row is cut short inside a quoted cell, or a quote is never closed";
 
@@ -62,7 +63,7 @@ struct Table {
     kernel: usize,
     /// A column that holds a whole number in every true row.
     counter: Option<usize>,
-    /// Ascending.
+    /// The positions of the [`IDENTITY`] columns, in rising order.
     identity: Vec<usize>,
     from_nvprof: bool,
     layout: Layout,
@@ -196,7 +197,8 @@ fn is_count(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
 }
 
-/// The cells, and if the line ends inside a quote, the first cell whose quotes are amiss.
+/// Splits a line into cells. If it ends inside a quote, this also gives the first cell whose quotes
+/// are amiss.
 fn split(line: &str, delimiter: char) -> (Vec<String>, Option<usize>) {
     let (mut cells, mut cell, mut quoted, mut amiss) = (Vec::new(), String::new(), false, None);
     let mut characters = line.trim_start_matches('\u{FEFF}').chars().peekable();

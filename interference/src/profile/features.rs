@@ -1,9 +1,9 @@
 //! The paper's features, as sums of ncu metrics.
 
-use super::{Profile, ProfiledLaunch};
+use super::ProfiledLaunch;
 use std::collections::BTreeSet;
 
-/// Table II with its roll-ups spelt out, and each feature's base unit.
+/// The features of the paper's Table II, by their full names in ncu, each with its base unit.
 #[rustfmt::skip]
 const TABLE_2: [(&str, &str); 45] = [
     ("gpu__cycles_active.avg", "cycle"),
@@ -58,7 +58,8 @@ const TABLE_2: [(&str, &str); 45] = [
     ("smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct", "%"),
 ];
 
-/// Table III, as positions in [`TABLE_2`] from 1. Its 18th entry is the number of interferers.
+/// The features of the paper's Table III, as positions in [`TABLE_2`] from 1. Its 18th entry is the
+/// number of interferers.
 const TABLE_3: [usize; 17] = [45, 44, 43, 42, 7, 9, 10, 4, 12, 41, 39, 38, 37, 6, 32, 35, 40];
 
 /// The paper prints feature 4 as stores but describes it as loads, so both are collected.
@@ -72,7 +73,7 @@ pub const SYSTEM_READ_RATE: &str = TABLE_2[8].0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FeatureSet {
-    /// All 45.
+    /// All 45 of the paper's features.
     Table2,
     /// The 17 that the paper found to matter most. Orin has these, but not all 45.
     Table3,
@@ -86,20 +87,15 @@ impl FeatureSet {
         }
     }
 
-    /// Its names, less those that not every chip has and that no launch of `profile` has.
-    pub fn names_in(self, profile: &Profile) -> Vec<&'static str> {
+    /// Gives the set's names. A feature that only some chips have is left out if no launch has it.
+    pub fn names_in(self, launches: &[ProfiledLaunch]) -> Vec<&'static str> {
         let is_optional = |name: &str| ON_SOME_CHIPS.iter().any(|start| name.starts_with(start));
-        let is_there = |name: &str| profile.launches.iter().any(|x| x.metrics.contains_key(name));
+        let is_there = |name: &str| launches.iter().any(|x| x.metrics.contains_key(name));
         self.names().into_iter().filter(|name| !is_optional(name) || is_there(name)).collect()
-    }
-
-    /// The arguments that make ncu collect this set and print it as CSV.
-    pub fn ncu_arguments(self) -> Vec<String> {
-        ncu_arguments(&self.names())
     }
 }
 
-/// The same, for any of the features.
+/// The arguments that make ncu collect these features and print them as CSV.
 pub fn ncu_arguments(features: &[&str]) -> Vec<String> {
     let metrics = features.iter().flat_map(|name| name.split(" + ")).chain([LOADS]);
     let metrics = Vec::from_iter(BTreeSet::from_iter(metrics)).join(",");
@@ -116,7 +112,7 @@ pub struct Derived {
     pub missing: BTreeSet<String>,
 }
 
-/// The features `names`: metrics, or sums of metrics written `a + b`.
+/// Works out the named features. Each is a metric, or a sum of metrics written `a + b`.
 pub fn derive(launch: &ProfiledLaunch, names: &[impl AsRef<str>]) -> Derived {
     let mut derived = Derived::default();
     for name in names.iter().map(AsRef::as_ref) {
@@ -136,7 +132,7 @@ pub fn derive(launch: &ProfiledLaunch, names: &[impl AsRef<str>]) -> Derived {
 }
 
 impl Derived {
-    /// Every feature, or an error that names what is missing.
+    /// Gives every feature, or an error that names what is missing.
     pub fn complete(self, launch: &ProfiledLaunch) -> Result<Vec<(String, f64)>, String> {
         if self.missing.is_empty() {
             return Ok(self.values);

@@ -2,105 +2,24 @@
 
 mod delimited;
 mod features;
+mod launch;
 mod number;
+mod raw;
 mod text;
 mod units;
 
-pub use devmap_files::DecimalMark;
 pub use features::{Derived, FeatureSet, SYSTEM_READ_RATE, derive, ncu_arguments};
+pub use launch::ProfiledLaunch;
 
-use devmap_files::{Decimal, Error, Result, read_text};
-use serde::Serialize;
-use std::collections::BTreeMap;
+use devmap_files::{Decimal, DecimalMark, Error, Result, read_text};
+use raw::{RawLaunch, Reading, Tally};
 use std::path::Path;
-
-/// A longer metric, section or unit is taken for the program's own output.
-const MAX_NAME_BYTES: usize = 512;
-/// In all launches together: ncu's full set of metrics for about a thousand.
-pub const MAX_READINGS: usize = 2_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Profile {
     pub launches: Vec<ProfiledLaunch>,
     /// The errors that the profiler itself printed.
     pub errors: Vec<String>,
-}
-
-/// One launch, or in a per-kernel summary the average of several.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct ProfiledLaunch {
-    pub kernel: String,
-    /// In base units, with time in nanoseconds.
-    pub metrics: BTreeMap<String, f64>,
-    pub units: BTreeMap<String, String>,
-    /// Metrics that hold no number, with what they hold: `n/a`, `CachePreferNone`.
-    pub not_numbers: BTreeMap<String, String>,
-}
-
-/// The first release's name.
-pub type Launch = ProfiledLaunch;
-
-/// A launch as it was written.
-struct RawLaunch {
-    kernel: String,
-    from_nvprof: bool,
-    readings: Vec<Reading>,
-}
-
-struct Reading {
-    line: usize,
-    section: String,
-    name: String,
-    unit: String,
-    value: String,
-}
-
-impl RawLaunch {
-    fn new(kernel: &str, from_nvprof: bool, tally: &mut Tally) -> Self {
-        tally.count();
-        // nvprof's trace puts each launch's number after the name: `k(float*) [101]`.
-        let numbered = kernel.strip_suffix(']').and_then(|rest| rest.rsplit_once(" ["));
-        let numbered = numbered.filter(|(_, id)| from_nvprof && id.parse::<u64>().is_ok());
-        let kernel = numbered.map_or(kernel, |(name, _)| name).to_owned();
-        Self { kernel, from_nvprof, readings: Vec::new() }
-    }
-
-    /// nvprof lists copies among the launches, as `[CUDA memcpy HtoD]`.
-    fn is_kernel(&self) -> bool {
-        !(self.from_nvprof && self.kernel.starts_with('[') && self.kernel.ends_with(']'))
-    }
-
-    fn add(&mut self, line: usize, [section, name, unit, value]: [&str; 4], tally: &mut Tally) {
-        if tally.count()
-            && !name.is_empty()
-            && [section, name, unit].iter().all(|x| x.len() <= MAX_NAME_BYTES)
-        {
-            let [section, name, unit, value] = [section, name, unit, value].map(str::to_owned);
-            self.readings.push(Reading { line, section, name, unit, value });
-        }
-    }
-}
-
-/// Counts readings and launches, as each takes far more memory than it does in the file.
-#[derive(Default)]
-struct Tally(usize);
-
-impl Tally {
-    /// Whether there is room for this one.
-    fn count(&mut self) -> bool {
-        self.0 += 1;
-        self.0 <= MAX_READINGS
-    }
-
-    fn check(&self, path: &Path, line: usize) -> Result<()> {
-        let cause = || {
-            format!(
-                "more than the limit of {MAX_READINGS} readings and launches; profile fewer, with \
-                 ncu's --launch-count or --metrics"
-            )
-        };
-        if self.0 <= MAX_READINGS { Ok(()) } else { Err(Error::at_line(path, line, cause())) }
-    }
 }
 
 impl Profile {
@@ -123,22 +42,6 @@ impl Profile {
         let mark = mark.or_else(|| number::proven_mark(values));
         let launches = raw.into_iter().map(|launch| convert(path, launch, mark));
         Ok(Self { launches: launches.collect::<Result<_>>()?, errors })
-    }
-}
-
-impl ProfiledLaunch {
-    /// The kernel's name without its return type and parameters.
-    pub fn function(&self) -> &str {
-        let mut name = self.kernel.trim();
-        if name.ends_with(')') {
-            let mut depth = 0;
-            let opening = name.char_indices().rev().find(|&(_, c)| {
-                depth += i64::from(c == ')') - i64::from(c == '(');
-                depth == 0
-            });
-            name = opening.filter(|&(at, _)| at > 0).map_or(name, |(at, _)| &name[..at]);
-        }
-        name.strip_prefix("void ").unwrap_or(name).trim()
     }
 }
 

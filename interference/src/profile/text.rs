@@ -1,6 +1,6 @@
 //! The plain text that ncu prints: a line for the kernel, then tables under rules of dashes.
 
-use super::{RawLaunch, Tally};
+use super::raw::{RawLaunch, Tally};
 use devmap_files::{Error, Result};
 use std::path::Path;
 
@@ -39,8 +39,9 @@ pub fn parse(path: &Path, text: &str, tally: &mut Tally) -> Result<Vec<RawLaunch
     Ok(launches)
 }
 
-/// From `k(int) (8, 1, 1)x(32, 1, 1), Context 1, Stream 7, Device 0, CC 8.6`, or the older
-/// `k(int), 2021-Mar-04 10:00:00, Context 1, Stream 7` and `k(int), Block Size 32, ..., Device 0`.
+/// Reads the name from `k(int) (8, 1, 1)x(32, 1, 1), Context 1, Stream 7, Device 0, CC 8.6`, or the
+/// older `k(int), 2021-Mar-04 10:00:00, Context 1, Stream 7` and `k(int), Block Size 32, ...,
+/// Device 0`.
 fn kernel_name(line: &str) -> Option<&str> {
     let numbered = |word: &str| {
         let (head, rest) = line.rsplit_once(word)?;
@@ -70,7 +71,7 @@ fn is_cut_short(line: &str, ends: &[usize]) -> bool {
     length < ends[ends.len() - 1] && !is_whole_summary
 }
 
-/// The name, the unit, and the last column: the value, or a summary's average.
+/// Cuts out the name, the unit, and the last column, which is the value or a summary's average.
 fn by_position<'a>(line: &'a str, ends: &[usize]) -> Option<[&'a str; 3]> {
     let cut = |column: usize| {
         line.char_indices().nth(ends[column]).filter(|&(_, c)| c == ' ').map(|(at, _)| at)
@@ -79,7 +80,7 @@ fn by_position<'a>(line: &'a str, ends: &[usize]) -> Option<[&'a str; 3]> {
     Some([&line[..name_end], &line[name_end..unit_end], &line[value_start..]].map(str::trim))
 }
 
-/// For rows that an editor or a long value has pushed out of line.
+/// Splits at wide gaps, for a row that an editor or a long value has pushed out of line.
 fn by_gaps(line: &str) -> Option<[&str; 3]> {
     let parts = line.split("  ").flat_map(|part| part.split('\t')).map(str::trim);
     match parts.filter(|part| !part.is_empty()).collect::<Vec<_>>()[..] {

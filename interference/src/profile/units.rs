@@ -28,7 +28,7 @@ pub fn to_base(value: f64, unit: &str, from_nvprof: bool) -> (f64, String) {
     (format!("{value}e{exponent}").parse().unwrap_or(f64::INFINITY), base)
 }
 
-/// The power of ten that makes `unit` seconds.
+/// Gives the power of ten that converts `unit` to seconds.
 fn seconds(unit: &str) -> Option<i32> {
     match unit.strip_suffix("second").or_else(|| unit.strip_suffix('s'))? {
         "" => Some(0),
@@ -39,7 +39,7 @@ fn seconds(unit: &str) -> Option<i32> {
     }
 }
 
-/// The prefix's place among K, M, G, T and P, and what it counts.
+/// Gives the prefix's place among K, M, G, T and P, and what it counts.
 fn count(unit: &str) -> Option<(i32, &'static str)> {
     let named = |name: &str| match name {
         "B" | "bytes" => Some("byte"),

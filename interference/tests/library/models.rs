@@ -3,7 +3,8 @@ use devmap_interference::evaluate::{Score, evaluate};
 use devmap_interference::method::Method;
 use devmap_interference::model::SlowdownModel;
 use devmap_interference::rank::Ranking;
-use devmap_interference::train::{Options, Recipe, train};
+use devmap_interference::recipe::{Options, Recipe};
+use devmap_interference::train::train;
 use rand::RngExt;
 use std::path::Path;
 
@@ -13,7 +14,7 @@ const CHOSEN: &str = include_str!("fixtures/model-2.json");
 const QUICK: Options =
     Options { recipe: Recipe::Unseen, trials: 0, seed: 0, coverage: Some(0.9), top: None };
 
-/// Kernels at levels 0 to 3, whose slowdown depends on the first two of three features and,
+/// Invents kernels at levels 0 to 3, whose slowdown depends on the first two of three features and,
 /// by up to `luck`, on nothing that a model can see.
 fn invented(kernels: usize, luck: f64, seed: u64) -> Dataset {
     let mut random = devmap_interference::random(seed);

@@ -1,4 +1,5 @@
-use devmap_interference::profile::{DecimalMark, FeatureSet, Profile, ProfiledLaunch, derive};
+use devmap_files::DecimalMark;
+use devmap_interference::profile::{FeatureSet, Profile, ProfiledLaunch, derive};
 use std::path::Path;
 
 pub const SAMPLES: [&str; 4] = [
@@ -13,7 +14,7 @@ fn parse(text: &str, mark: Option<DecimalMark>) -> Result<Vec<ProfiledLaunch>, S
     profile.map(|profile| profile.launches).map_err(|error| error.to_string())
 }
 
-/// Everything that was read, a line a launch.
+/// Gives everything that was read, with a line for each launch.
 fn digest(text: &str) -> Vec<String> {
     let line = |launch: &ProfiledLaunch| {
         let numbers = launch.metrics.iter().map(|(name, value)| format!("{name}={value}"));

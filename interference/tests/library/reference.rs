@@ -1,7 +1,8 @@
 //! The regressors and rankings against scikit-learn's and SciPy's frozen answers.
 
 use devmap_interference::learn::{Regressor, forest::Forest, network::Network, svr::Svr};
-use devmap_interference::rank::{pca_scores, spearman};
+use devmap_interference::rank::pca_scores;
+use devmap_trainer::statistics::spearman;
 use ndarray::Array2;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

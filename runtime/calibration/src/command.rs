@@ -1,59 +1,27 @@
-//! The flags and messages that `devmap calibrate` and `devmap-time` share.
+//! The messages that `devmap calibrate` and `devmap-time` share.
 
-use crate::{Coverage, Progress, Settings, time_kernels};
+use crate::Flags;
+use crate::session::{Progress, time_kernels};
 use anyhow::{Context, Result, ensure};
 use devmap_measure::timing::Stopwatch;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// Where no bar can be drawn, a line is logged this often.
+/// If no bar can be drawn, a line is logged this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
-
-#[derive(clap::Args)]
-pub struct Flags {
-    /// The CPU: an index from `devmap devices`, or part of an OpenCL device's name
-    #[arg(long, value_name = "DEVICE")]
-    cpu: String,
-    /// The GPU, likewise; or cuda:N for a CUDA device
-    #[arg(long, value_name = "DEVICE")]
-    gpu: String,
-    /// The folder for dataset.csv with the times. A second run adds what is missing
-    #[arg(short, long, value_name = "DIR")]
-    pub output: PathBuf,
-    /// Seconds for timing. The smallest size of ten kernels always runs
-    #[arg(long, value_name = "SECONDS", default_value_t = 180)]
-    budget: u32,
-    /// Timed launches of each size, and more of short ones; the table gets their median
-    #[arg(long, value_name = "N", default_value_t = 3)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    repeat: u32,
-    /// Chooses the generated kernels
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
-    /// Time only these programs or kernels, such as micro,generated/stencil,saxpy
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    only: Vec<String>,
-}
 
 impl Flags {
     /// Times the kernels, and tells of its progress and coverage under the name `program`.
-    pub fn run(&self, program: &str) -> Result<Coverage> {
-        let settings = Settings {
-            output: self.output.clone(),
-            start: Instant::now(),
-            budget: Duration::from_secs(self.budget.into()),
-            repeat: self.repeat as usize,
-            seed: self.seed,
-            only: self.only.clone(),
-        };
+    pub fn run(&self, program: &str) -> Result<()> {
+        // The budget includes opening the devices.
+        let start = Instant::now();
         let stopwatches = self.open(program)?;
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} s, {wide_msg}")?;
         let bar = ProgressBar::new(self.budget.into()).with_style(style);
         let (bar, mut next_line) = (bar.with_finish(ProgressFinish::AndClear), LOG_INTERVAL);
-        let coverage = time_kernels(&settings, stopwatches, &mut |progress| match progress {
+        let coverage = time_kernels(self, start, stopwatches, &mut |progress| match progress {
             Progress::Warning(text) => bar.suspend(|| log(program, format!("warning: {text}"))),
             Progress::Timing { kernel, rows, elapsed } => {
                 let state = format!("{rows} rows, timing {kernel}");
@@ -66,8 +34,8 @@ impl Flags {
             }
         })?;
         drop(bar);
-        coverage.to_string().lines().for_each(|line| log(program, line));
-        Ok(coverage)
+        coverage.iter().for_each(|line| log(program, line));
+        Ok(())
     }
 
     fn open(&self, program: &str) -> Result<[Stopwatch; 2]> {
@@ -91,7 +59,7 @@ impl Flags {
         };
         let stopwatches = [Stopwatch::opencl(&cpu)?, gpu];
         for (flag, stopwatch) in ["cpu", "gpu"].into_iter().zip(&stopwatches) {
-            let device = stopwatch.description();
+            let device = &stopwatch.description;
             if !device.kind.eq_ignore_ascii_case(flag) {
                 log(
                     program,

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use devmap_files::{Table, read_text, write_atomic, write_durable};
 use devmap_measure::device::Description;
-use devmap_measure::recording::LaunchRow;
-use devmap_measure::recording::direct::{RowWriter, StoredDevice};
+use devmap_measure::recording::{self, LaunchRow};
 use devmap_measure::timing::TimedKernel;
 use sha2::{Digest, Sha256};
 use std::collections::HashMap;
@@ -15,27 +14,23 @@ const MARKER: &str = ".timing";
 
 /// What resuming and the coverage need to know of a row.
 pub struct StoredRow {
-    /// As in the table: `n=64 m=3`.
+    /// They are spelled as in the table: `n=64 m=3`.
     pub arguments: String,
     pub transfer: u64,
-    /// On the slower device.
+    /// The launch's time on the slower device.
     pub milliseconds: f64,
 }
 
 pub struct Folder {
     path: PathBuf,
-    writer: RowWriter,
+    writer: recording::Folder,
     by_file: HashMap<String, Vec<StoredRow>>,
     pub rows: usize,
 }
 
 impl Folder {
     pub fn open(path: &Path, devices: [&Description; 2]) -> Result<Self> {
-        let stored = devices.map(|device| {
-            let Description { name, platform, driver, host_clock, .. } = device.clone();
-            StoredDevice { name, platform, driver, host_clock }
-        });
-        let writer = RowWriter::open(path, stored)?;
+        let writer = recording::Folder::open(path, devices)?;
         // An old table gets the newer columns here.
         let (rows, mut by_file) = (writer.add(&[])?, HashMap::<_, Vec<_>>::new());
         let table = Table::read(&writer.table(), &["file", "kernel"])?;
@@ -87,7 +82,8 @@ impl Folder {
     }
 }
 
-/// Relative to the table. The hash keeps apart the kernels of other seeds and releases.
+/// Gives the kernel's path, relative to the table. The hash keeps apart the kernels of other seeds
+/// and releases.
 pub fn file(kernel: &TimedKernel) -> String {
     let digest = Sha256::digest(kernel.source());
     let hash: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();

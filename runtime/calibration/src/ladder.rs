@@ -3,12 +3,14 @@
 use crate::plan::Limits;
 use anyhow::Result;
 
-/// A kernel with fewer rows was cut short.
+/// A kernel with fewer rows was cut short. The value is tuned by judgement.
 pub const FEWEST_SIZES: usize = 3;
-/// The largest step that may land on the limit of time. Leaving a cache can cost as much again.
+/// A step that aims at the limit of time grows by at most this factor, as leaving a cache can cost
+/// as much again. The value is tuned by judgement.
 const LAST_STEP: f64 = 10.0;
 
-/// The work of the next size, if there is one. `within` rounds work down to a size that fits.
+/// Gives the work of the next size, if there is one. `within` rounds work down to a size that fits.
+/// The numbers here are tuned by judgement, to give about four sizes.
 pub fn next_work(
     limits: &Limits,
     sizes_done: usize,
@@ -36,7 +38,7 @@ mod tests {
 
     const LIMITS: Limits = Limits { first_work: 1e3, seconds: 0.1, bytes: 0, growth: 64.0 };
 
-    /// The times of all sizes.
+    /// Gives the time of each size that the ladder visits.
     fn climb(time: fn(f64) -> f64, within: fn(f64) -> f64) -> Vec<f64> {
         let (mut times, mut next) = (Vec::new(), Some(within(LIMITS.first_work)));
         while let Some(work) = next {

@@ -1,7 +1,7 @@
 //! `devmap-time`: the timing half of `devmap calibrate`, for a machine without LLVM.
 
 use clap::Parser;
-use devmap_calibration::command::{Flags, log};
+use devmap_calibration::{Flags, log};
 use std::process::ExitCode;
 
 const PROGRAM: &str = "devmap-time";
@@ -20,7 +20,7 @@ struct Command {
 
 fn main() -> ExitCode {
     match Command::parse().flags.run(PROGRAM) {
-        Ok(_) => ExitCode::SUCCESS,
+        Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             log(PROGRAM, format!("error: {error:#}"));
             ExitCode::FAILURE

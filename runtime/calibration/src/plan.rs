@@ -1,13 +1,15 @@
 //! The order of the kernels, and how far each may grow.
 
-use crate::Settings;
+use crate::Flags;
 use anyhow::{Result, ensure};
 use devmap_measure::timing::TimedKernel;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+/// A plan has this many kernels of each generated family. The value is tuned by judgement.
 const KERNELS_PER_FAMILY: usize = 50;
-/// One kernel in four may take this much memory, and the others a third of it.
+/// One kernel in four may take this much memory, and the others a third of it. The value is tuned
+/// by judgement.
 const MOST_BYTES: usize = 512 << 20;
 
 pub struct Task {
@@ -18,17 +20,17 @@ pub struct Task {
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub first_work: f64,
-    /// Of one launch on the slower device.
+    /// The longest that one launch may take on the slower device.
     pub seconds: f64,
     pub bytes: usize,
-    /// From one size to the next.
+    /// The largest factor from one size to the next.
     pub growth: f64,
 }
 
-/// Any start of the list is a fair sample. `memory` is that of the smaller device.
-pub fn plan(settings: &Settings, memory: u64) -> Result<Vec<Task>> {
-    let generated =
-        (0..KERNELS_PER_FAMILY).flat_map(|at| TimedKernel::generated(settings.seed, at));
+/// Orders the kernels so that any start of the list is a fair sample. `memory` is the smaller
+/// device's. The limits here are tuned by judgement.
+pub fn plan(flags: &Flags, memory: u64) -> Result<Vec<Task>> {
+    let generated = (0..KERNELS_PER_FAMILY).flat_map(|at| TimedKernel::generated(flags.seed, at));
     // Places in the queue: a micro-benchmark for every two generated kernels, and then a bundled
     // one for every three.
     let micro = (0..).step_by(4).zip(TimedKernel::micro_benchmarks());
@@ -37,10 +39,10 @@ pub fn plan(settings: &Settings, memory: u64) -> Result<Vec<Task>> {
     kernels.sort_by_key(|(place, _): &(usize, _)| *place);
 
     // Touching fresh memory takes seconds, which a short run cannot spare.
-    let most_bytes = if settings.budget.as_secs() < 60 { MOST_BYTES / 2 } else { MOST_BYTES };
+    let most_bytes = if flags.budget < 60 { MOST_BYTES / 2 } else { MOST_BYTES };
     let most_bytes = most_bytes.min((memory / 8) as usize);
-    let longest = (settings.budget.as_secs_f64() / 2000.0).clamp(0.03, 0.3);
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(settings.seed);
+    let longest = (f64::from(flags.budget) / 2000.0).clamp(0.03, 0.3);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(flags.seed);
     let task = |(_, kernel): (usize, TimedKernel)| {
         let varied = Limits {
             first_work: random.random_range(7.0..15.0f64).exp2(),
@@ -66,7 +68,7 @@ pub fn plan(settings: &Settings, memory: u64) -> Result<Vec<Task>> {
         let mut parts = kernel.program().split('/').chain([kernel.program(), kernel.name()]);
         parts.any(|part| part == name.trim())
     };
-    for name in &settings.only {
+    for name in &flags.only {
         ensure!(
             tasks.iter().any(|task| names(name, task)),
             "--only: no program or kernel is '{name}'; give micro, bundled, generated, or one of {}",
@@ -77,7 +79,7 @@ pub fn plan(settings: &Settings, memory: u64) -> Result<Vec<Task>> {
                 .join(", ")
         );
     }
-    let only = &settings.only;
+    let only = &flags.only;
     tasks.retain(|task| only.is_empty() || only.iter().any(|name| names(name, task)));
     Ok(tasks)
 }
@@ -86,21 +88,10 @@ pub fn plan(settings: &Settings, memory: u64) -> Result<Vec<Task>> {
 mod tests {
     use super::*;
     use std::collections::BTreeSet;
-    use std::time::{Duration, Instant};
 
     fn tasks(only: &[&str], memory: u64) -> Result<Vec<Task>> {
-        let (budget, only) = (Duration::from_secs(30), only.iter().map(|&it| it.into()).collect());
-        plan(
-            &Settings {
-                output: "".into(),
-                start: Instant::now(),
-                budget,
-                repeat: 1,
-                seed: 0,
-                only,
-            },
-            memory,
-        )
+        let only = only.iter().map(|&it| it.into()).collect();
+        plan(&Flags { budget: 30, only, ..Flags::default() }, memory)
     }
 
     #[test]

@@ -1,20 +1,21 @@
 //! `probes.json`: what each device says of itself, and the costs that only the host's clock sees.
 
 use anyhow::{Context, Result};
-use devmap_files::{read_versioned, to_json, write_durable};
+use devmap_files::{median, read_versioned, to_json, write_durable};
 use devmap_measure::device::Description;
 use devmap_measure::timing::{Data, Stopwatch, TimedKernel, Timing};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use std::time::Duration;
 
 const FORMAT: u32 = 1;
+/// A latency is the median of this many times. The value is tuned by judgement.
 const SHORT_REPEATS: usize = 51;
+/// A link's rate is the median of this many long transfers. The value is tuned by judgement.
 const LONG_REPEATS: usize = 3;
+/// A transfer of this size dwarfs the latency. The value is tuned by judgement.
 const LONG_TRANSFER_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Probes {
     format: u32,
     pub cpu: DeviceProbes,
@@ -22,7 +23,6 @@ pub struct Probes {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct DeviceProbes {
     #[serde(flatten)]
     pub device: Description,
@@ -42,7 +42,7 @@ pub struct Link {
 impl Probes {
     pub const FILE: &str = "probes.json";
 
-    /// From the folder that holds [`Self::FILE`].
+    /// Reads the folder that holds [`Self::FILE`].
     pub fn read(folder: &Path) -> devmap_files::Result<Self> {
         read_versioned(&folder.join(Self::FILE), FORMAT)
     }
@@ -57,17 +57,17 @@ impl Probes {
 }
 
 fn probe(stopwatch: &mut Stopwatch) -> Result<DeviceProbes> {
-    let device = stopwatch.description().clone();
+    let device = stopwatch.description.clone();
     let timing = time_empty_launches(stopwatch, SHORT_REPEATS)
         .with_context(|| format!("cannot run 256 work-items in a group on '{}'", device.name))?;
     let beyond =
         timing.waits.iter().zip(timing.launches).map(|(wait, own)| wait.saturating_sub(own));
-    let launch_overhead_seconds = median(beyond.collect());
+    let launch_overhead_seconds = median(&Vec::from_iter(beyond.map(|time| time.as_secs_f64())));
 
     let mut transfers = |bytes: u64, repeats: usize| -> Result<[f64; 2]> {
         let times = (0..repeats).map(|_| stopwatch.time_transfers(bytes as usize));
         let times = times.collect::<Result<Vec<_>>>()?;
-        Ok([0, 1].map(|direction| median(times.iter().map(|both| both[direction]).collect())))
+        Ok([0, 1].map(|way| median(&Vec::from_iter(times.iter().map(|it| it[way].as_secs_f64())))))
     };
     let bytes = LONG_TRANSFER_BYTES.min(device.memory_bytes / 8);
     let (short, long) = (transfers(4, SHORT_REPEATS)?, transfers(bytes, LONG_REPEATS)?);
@@ -79,13 +79,8 @@ fn probe(stopwatch: &mut Stopwatch) -> Result<DeviceProbes> {
 }
 
 pub(crate) fn time_empty_launches(stopwatch: &mut Stopwatch, count: usize) -> Result<Timing> {
-    let (empty, mut data) = (&TimedKernel::micro_benchmarks()[0], Data::new());
+    let (empty, mut data) = (&TimedKernel::micro_benchmarks()[0], Data::default());
     stopwatch.time(&empty.launch(0.0, &mut data, 0)?, &mut |times| times.len() < count)
-}
-
-fn median(mut times: Vec<Duration>) -> f64 {
-    times.sort();
-    times[times.len() / 2].as_secs_f64()
 }
 
 #[test]

@@ -4,38 +4,28 @@ use crate::folder::{Folder, file};
 use crate::ladder::{FEWEST_SIZES, next_work};
 use crate::plan::{Task, plan};
 use crate::probes::time_empty_launches;
-use crate::{Coverage, Probes};
+use crate::{Flags, Probes, coverage};
 use anyhow::{Context, Result, ensure};
-use devmap_measure::recording::direct::Range;
-use devmap_measure::recording::{DeviceLaunch, LaunchRow};
-use devmap_measure::timing::{Data, Launch, Stopwatch, TimedKernel};
-use std::path::PathBuf;
+use devmap_files::median;
+use devmap_measure::recording::{DeviceLaunch, LaunchRow, Side};
+use devmap_measure::timing::{Data, PreparedLaunch, Stopwatch, TimedKernel};
 use std::time::{Duration, Instant};
 
-const SIDES: [&str; 2] = ["CPU", "GPU"];
-/// Enough to train on. They are timed on any budget.
+/// This many kernels are timed on any budget, so that there are enough rows to train on.
 const FEWEST_KERNELS: usize = 10;
+/// This many kernels are compiled as one program. The value is tuned by judgement.
 const KERNELS_PER_BUILD: usize = 10;
-/// Interpreted statements for the results of a kernel's first size, and of each later one.
+/// The host interprets this many statements to check a kernel's first size, and each later one. The
+/// values are tuned by judgement.
 const CHECK_STEPS: [u64; 2] = [2_000_000, 200_000];
-/// Short launches vary most, so they repeat for this long, up to five times as often as asked.
+/// Short launches vary most, so they repeat for this long, up to five times as often as asked. The
+/// value is tuned by judgement.
 const SHORT_LAUNCHES: Duration = Duration::from_millis(8);
-/// On a quiet machine, launches of over a millisecond have a median spread well below this.
+/// On a quiet machine, launches of over a millisecond have a median spread well below this. The
+/// value is tuned by judgement.
 const NOISY_SPREAD: f64 = 0.15;
+/// Noise is judged on this many of the latest long launches. The value is tuned by judgement.
 const NOISE_SAMPLES: usize = 24;
-
-#[derive(Debug, Clone)]
-pub struct Settings {
-    pub output: PathBuf,
-    /// The budget counts from here, so that it can include opening the devices.
-    pub start: Instant,
-    pub budget: Duration,
-    /// Timed launches of each size.
-    pub repeat: usize,
-    pub seed: u64,
-    /// Programs, families or kernels. Empty for all.
-    pub only: Vec<String>,
-}
 
 pub enum Progress<'a> {
     /// A kernel is about to start.
@@ -47,18 +37,20 @@ pub enum Progress<'a> {
     Warning(String),
 }
 
-/// Adds to the folder what it lacks. Rows are stored after each kernel.
+/// Adds to the folder what it lacks. Rows are stored after each kernel. The budget counts from
+/// `start`. Returns lines that say what the table now covers.
 pub fn time_kernels(
-    settings: &Settings,
+    flags: &Flags,
+    start: Instant,
     mut stopwatches: [Stopwatch; 2],
     progress: &mut dyn FnMut(Progress),
-) -> Result<Coverage> {
-    let devices = stopwatches.each_ref().map(|stopwatch| stopwatch.description().clone());
-    let mut tasks = plan(settings, devices[0].memory_bytes.min(devices[1].memory_bytes))?;
-    let mut folder = Folder::open(&settings.output, devices.each_ref())?;
+) -> Result<Vec<String>> {
+    let devices = stopwatches.each_ref().map(|stopwatch| stopwatch.description.clone());
+    let mut tasks = plan(flags, devices[0].memory_bytes.min(devices[1].memory_bytes))?;
+    let mut folder = Folder::open(&flags.output, devices.each_ref())?;
     let rows_before = folder.rows;
     let mut warn = |text: String| progress(Progress::Warning(text));
-    for (side, device) in SIDES.into_iter().zip(&devices) {
+    for (side, device) in Side::BOTH.into_iter().zip(&devices) {
         if device.host_clock {
             warn(format!(
                 "the {side}'s clock disagrees with the host's, so its times are the host's"
@@ -74,13 +66,13 @@ pub fn time_kernels(
         warn(format!("the last run ended in {name}, which now comes last"));
         tasks.sort_by_key(|task| task.kernel.name() == name);
     }
-    if rows_before > 0 && settings.output.join(Probes::FILE).exists() {
-        Probes::read(&settings.output)?;
+    if rows_before > 0 && flags.output.join(Probes::FILE).exists() {
+        Probes::read(&flags.output)?;
     } else {
-        Probes::measure(&mut stopwatches)?.write(&settings.output)?;
+        Probes::measure(&mut stopwatches)?.write(&flags.output)?;
     }
 
-    let mut session = Session { settings, stopwatches, data: Data::new() };
+    let mut session = Session { flags, start, stopwatches, data: Data::default() };
     let (mut noise, mut failures, mut is_unfinished) = (Noise::default(), 0, false);
     let mut covered = tasks.iter().filter(|task| !folder.rows_of(&task.kernel).is_empty()).count();
     let (first_start, mut begun) = (Instant::now(), 0);
@@ -95,7 +87,7 @@ pub fn time_kernels(
         } else if is_late && sizes_before > 0 {
             continue;
         }
-        let (name, elapsed) = (kernel.name(), settings.start.elapsed());
+        let (name, elapsed) = (kernel.name(), start.elapsed());
         progress(Progress::Timing { kernel: name, rows: folder.rows, elapsed });
         folder.begin(kernel)?;
         begun += 1;
@@ -119,23 +111,24 @@ pub fn time_kernels(
         }
     }
     ensure!(folder.rows > 0, "no kernel could be timed");
-    Ok(Coverage::of(&folder, &tasks, folder.rows.saturating_sub(rows_before), is_unfinished))
+    Ok(coverage::describe(&folder, &tasks, folder.rows.saturating_sub(rows_before), is_unfinished))
 }
 
 struct Session<'a> {
-    settings: &'a Settings,
+    flags: &'a Flags,
+    start: Instant,
     stopwatches: [Stopwatch; 2],
     data: Data,
 }
 
 impl Session<'_> {
     fn has_time_for(&self, cost: Duration) -> bool {
-        self.settings.start.elapsed() + cost < self.settings.budget
+        self.start.elapsed() + cost < Duration::from_secs(self.flags.budget.into())
     }
 
     /// After some failures, a device refuses all further work.
     fn check_devices(&mut self) -> Result<()> {
-        SIDES.into_iter().zip(&mut self.stopwatches).try_for_each(|(side, stopwatch)| {
+        Side::BOTH.into_iter().zip(&mut self.stopwatches).try_for_each(|(side, stopwatch)| {
             let stopped =
                 || format!("the {side} has stopped working; run the command again to go on");
             time_empty_launches(stopwatch, 0).map(drop).with_context(stopped)
@@ -156,13 +149,14 @@ impl Session<'_> {
         let (mut rows, mut next) = (Vec::new(), Some(within(limits.first_work)?));
         while let Some(work) = next {
             let launch = kernel.launch(work, &mut self.data, CHECK_STEPS[rows.len().min(1)])?;
-            let time = |side: usize| {
-                let stopwatch = &mut self.stopwatches[side];
-                time(stopwatch, kernel, &launch, self.settings.repeat, limits.seconds)
-                    .with_context(|| format!("on the {}", SIDES[side]))
+            let time = |side: Side| {
+                let stopwatch = &mut self.stopwatches[side as usize];
+                time(stopwatch, kernel, &launch, self.flags.repeat as usize, limits.seconds)
+                    .with_context(|| format!("on the {side}"))
             };
-            let [cpu, gpu] = [0, 1].map(time);
-            let row = LaunchRow::new(kernel.name(), kernel.program(), [cpu?, gpu?]);
+            let [cpu, gpu] = Side::BOTH.map(time);
+            let (name, program) = (kernel.name().into(), kernel.program().into());
+            let row = LaunchRow { kernel: name, program, cpu: cpu?, gpu: gpu? };
             let seconds = row.cpu.kernel_time.max(row.gpu.kernel_time) / 1e3;
             // The sizes of a bundled kernel have a floor that its work does not show.
             let is_new = |last: &LaunchRow| last.cpu.transfer != row.cpu.transfer;
@@ -170,7 +164,7 @@ impl Session<'_> {
                 rows.push(row);
             }
             next = next_work(limits, rows.len(), (work, seconds), within)?.filter(|next| {
-                let launches = (self.settings.repeat + 1) as f64;
+                let launches = f64::from(self.flags.repeat) + 1.0;
                 self.has_time_for(Duration::from_secs_f64(launches * seconds * next / work))
             });
         }
@@ -181,7 +175,7 @@ impl Session<'_> {
 fn time(
     stopwatch: &mut Stopwatch,
     kernel: &TimedKernel,
-    launch: &Launch,
+    launch: &PreparedLaunch,
     repeat: usize,
     limit_seconds: f64,
 ) -> Result<DeviceLaunch> {
@@ -191,10 +185,9 @@ fn time(
         let is_short = times.iter().sum::<Duration>() < SHORT_LAUNCHES;
         !has_overshot && times.len() < if is_short { 5 * repeat } else { repeat }
     })?;
-    let (range, wide) = (launch.range(), |sizes: [usize; 3]| sizes.map(|size| size as u64));
     Ok(DeviceLaunch::median_of(
         file(kernel),
-        Range { global: wide(range.global), local: range.local.map(wide) },
+        launch.range(),
         launch.integers().iter().map(|&(name, value)| (name.into(), value.into())).collect(),
         &timing.launches,
         (launch.transfer() as u64, timing.transfers),
@@ -213,9 +206,7 @@ impl Noise {
     fn add(&mut self, rows: &[LaunchRow]) -> Option<String> {
         let launches = rows.iter().flat_map(|row| [&row.cpu, &row.gpu]);
         self.spreads.extend(launches.filter(|it| it.kernel_time > 1.0).filter_map(|it| it.spread));
-        let mut latest = *self.spreads.last_chunk::<NOISE_SAMPLES>()?;
-        latest.sort_by(f64::total_cmp);
-        let median = latest[NOISE_SAMPLES / 2];
+        let median = median(self.spreads.last_chunk::<NOISE_SAMPLES>()?);
         (median > NOISY_SPREAD && !std::mem::replace(&mut self.has_warned, true)).then(|| {
             format!(
                 "the machine is noisy: repeats of a launch differ by {:.0}%; \
@@ -229,12 +220,21 @@ impl Noise {
 #[test]
 fn noise_is_told_once_and_only_for_long_launches() {
     let warnings = |microseconds: [u64; 2]| {
-        let (range, times) =
-            (Range { global: [1; 3], local: None }, microseconds.map(Duration::from_micros));
+        let (range, times) = (
+            devmap_measure::Range { global: [1; 3], local: None },
+            microseconds.map(Duration::from_micros),
+        );
         let launch =
             DeviceLaunch::median_of("k.cl".into(), range, vec![], &times, Default::default());
-        let (mut noise, rows) =
-            (Noise::default(), [LaunchRow::new("k", "p", [launch.clone(), launch])]);
+        let (mut noise, rows) = (
+            Noise::default(),
+            [LaunchRow {
+                kernel: "k".into(),
+                program: "p".into(),
+                cpu: launch.clone(),
+                gpu: launch,
+            }],
+        );
         (0..40).filter_map(|_| noise.add(&rows)).count()
     };
     assert_eq!([[2000, 2100], [2000, 3000], [20, 30]].map(warnings), [0, 1, 0]);

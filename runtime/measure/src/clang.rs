@@ -10,7 +10,7 @@ use std::process::{Command, ExitStatus, Stdio};
 pub struct Clang(PathBuf);
 
 impl Clang {
-    /// The clang that `DEVMAP_CLANG` names, or else the first of `candidates` that exists. A
+    /// Takes the clang that `DEVMAP_CLANG` names, or else the first of `candidates` that exists. A
     /// candidate is an absolute path, or a name to look for on `PATH`.
     pub fn find(candidates: impl IntoIterator<Item: AsRef<Path>>) -> Option<Self> {
         let locate = |candidate: &Path| match candidate.is_absolute() {
@@ -21,19 +21,13 @@ impl Clang {
         chosen.or_else(|| candidates.into_iter().find_map(|path| locate(path.as_ref()))).map(Self)
     }
 
-    /// A clang that was found before, by its path or its name on `PATH`.
+    /// Names a clang that was found before, by its path or its name on `PATH`.
     pub fn at(program: impl Into<PathBuf>) -> Self {
         Self(program.into())
     }
 
     pub fn path(&self) -> &Path {
         &self.0
-    }
-
-    /// The first line of `--version`.
-    pub fn version(&self) -> Result<String> {
-        let output = self.invocation().flags(["--version"]).run(None)?;
-        Ok(String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or_default().to_owned())
     }
 
     pub fn invocation(&self) -> Invocation<'_> {
@@ -102,12 +96,12 @@ impl Invocation<'_> {
 pub struct Output {
     pub status: ExitStatus,
     pub stdout: Vec<u8>,
-    /// Warnings and errors.
+    /// What clang wrote to standard error.
     pub messages: String,
 }
 
 impl Output {
-    /// What clang wrote, or its first error. A clang that failed without one gives its status.
+    /// Gives clang's output, or its first error. A clang that failed without one gives its status.
     pub fn or_first_error(self) -> std::result::Result<Vec<u8>, String> {
         if self.status.success() {
             return Ok(self.stdout);
@@ -155,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_missing_clang_is_named() {
-        let error = Clang::at("no-such-clang").version().unwrap_err().to_string();
+        let error = Clang::at("no-such-clang").invocation().on_text("").unwrap_err().to_string();
         assert!(error.starts_with("cannot run no-such-clang: "), "{error}");
     }
 }

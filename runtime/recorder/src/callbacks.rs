@@ -3,9 +3,9 @@
 //! A driver may hold an event's lock while it calls back, as Rusticl does. So no event is queried
 //! on a thread that is in a callback.
 
-use crate::{events, process};
+use crate::events::{self, IN_CALLBACK};
+use crate::process;
 use opencl_sys::*;
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc;
@@ -13,16 +13,9 @@ use std::time::Duration;
 
 type Callback = unsafe extern "C" fn(cl_event, cl_int, *mut c_void);
 
-thread_local! {
-    static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
-}
-
-pub fn is_in_callback() -> bool {
-    IN_CALLBACK.get()
-}
-
 /// Waits for another thread to collect. If the driver holds that one up, it is not tried again.
 fn collect_elsewhere() {
+    /// A wait of this length is taken for a deadlock. The value is tuned by judgement.
     const PATIENCE: Duration = Duration::from_secs(1);
     static DRIVER_LOCKS: AtomicBool = AtomicBool::new(false);
     if DRIVER_LOCKS.load(Relaxed) || !events::any_pending() {

@@ -20,7 +20,7 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Nothing where the device's clock serves.
+    /// Gives `None` if the device's own clock works.
     pub fn start() -> Option<Self> {
         static IN_USE: LazyLock<bool> =
             LazyLock::new(|| std::env::var_os(HOST_CLOCK_VARIABLE).is_some());
@@ -45,7 +45,7 @@ impl Stopwatch {
         self.ended.get().is_some()
     }
 
-    /// For each of a queue's commands once it has finished, oldest first.
+    /// Call this for each of a queue's commands once it has finished, oldest first.
     pub fn nanoseconds(&self, queue: usize) -> u64 {
         let ended = *self.ended.get_or_init(Instant::now);
         let idle_since = IDLE_SINCE.with(|queues| queues.insert(queue, ended));

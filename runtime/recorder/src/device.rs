@@ -1,7 +1,7 @@
 //! Shows the program one platform with one device, whichever type it asks for.
 
 use crate::log;
-use crate::query::{Answer, ask_text, set};
+use crate::query::{QueryOutput, ask_text, set};
 use devmap_measure::recording::protocol::{Event, Settings};
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn clGetDeviceInfo(
     match log::settings().and_then(|settings| settings.device_type) {
         Some(claimed) if name == CL_DEVICE_TYPE && status == CL_SUCCESS => {
             // SAFETY: these are the call's own outputs.
-            unsafe { Answer::new(capacity, value, size) }.give(&[claimed])
+            unsafe { QueryOutput::new(capacity, value, size) }.give(&[claimed])
         }
         _ => status,
     }

@@ -1,6 +1,6 @@
 //! The two ways in, as a layer or a preloaded library, and the way on to the driver.
 
-use crate::query::Answer;
+use crate::query::QueryOutput;
 use crate::{
     callbacks, device, events, kernels, memory, process, programs, queues, svm, transfers,
 };
@@ -117,7 +117,7 @@ unsafe extern "C" fn clGetLayerInfo(
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: the loader passes the pointers of an ordinary query.
-    let answer = unsafe { Answer::new(capacity, value, size) };
+    let answer = unsafe { QueryOutput::new(capacity, value, size) };
     match name {
         CL_LAYER_API_VERSION => answer.give(&[CL_LAYER_API_VERSION_100]),
         CL_LAYER_NAME => answer.give(b"devmap recorder\0"),

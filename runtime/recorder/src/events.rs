@@ -3,13 +3,13 @@
 //! Finished commands are collected in every call through which a program can learn that one has
 //! finished. Callbacks would not do: they may run late, after the program has ended.
 
-use crate::callbacks::is_in_callback;
 use crate::clock::Stopwatch;
 use crate::guarded::Guarded;
 use crate::log;
 use crate::query::ask;
 use devmap_measure::recording::protocol::{Event, Id};
 use opencl_sys::*;
+use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_void;
 use std::ptr;
@@ -22,7 +22,7 @@ pub enum Account {
     Memory(Id),
 }
 
-/// Owns one reference to its event.
+/// An enqueued command, which owns one reference to its event.
 struct Command {
     event: cl_event,
     account: Option<Account>,
@@ -38,6 +38,11 @@ impl Drop for Command {
     fn drop(&mut self) {
         next!(clReleaseEvent(self.event));
     }
+}
+
+thread_local! {
+    /// True while this thread is in one of the program's callbacks, where no event may be queried.
+    pub static IN_CALLBACK: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Each queue's unfinished commands, oldest first.
@@ -81,7 +86,7 @@ pub fn any_pending() -> bool {
 
 /// Looks no further than each queue's oldest unfinished command, so a long queue costs no more.
 pub fn collect() {
-    if is_in_callback() {
+    if IN_CALLBACK.get() {
         return;
     }
     let queues: Vec<usize> = PENDING.with(|queues| queues.keys().copied().collect());

@@ -25,4 +25,5 @@ mod programs;
 mod query;
 mod queues;
 mod svm;
+mod traffic;
 mod transfers;

@@ -2,7 +2,7 @@
 
 use crate::guarded::Guarded;
 use crate::query::ask;
-use crate::{log, svm, transfers};
+use crate::{log, svm, traffic};
 use devmap_measure::recording::protocol::{Direction, Event, Id, Memory};
 use opencl_sys::*;
 use std::collections::BTreeMap;
@@ -51,7 +51,7 @@ fn create(flags: cl_mem_flags, create: impl FnOnce() -> cl_mem) -> cl_mem {
     MEMORIES.with(|memories| memories.insert(memory.addr(), Memory { id, bytes }));
     next!(clSetMemObjectDestructorCallback(memory, Some(forget), std::ptr::null_mut()));
     if shown.is_none() && flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0 {
-        transfers::moved(id, bytes, Direction::ToDevice);
+        traffic::moved(id, bytes, Direction::ToDevice);
         log::write(&Event::Transferred { memory: id, nanoseconds });
     }
     memory

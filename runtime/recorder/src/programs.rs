@@ -12,13 +12,14 @@ type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 
 struct Program {
     origin: Origin,
-    /// Set once a launch has put the program in the log.
+    /// It is set once a launch has put the program in the log.
     id: Option<Id>,
 }
 
 static PROGRAMS: Guarded<BTreeMap<usize, Program>> = Guarded::new(BTreeMap::new());
 
-/// The program's id in the log. A program with kernels cannot be built again, so this is final.
+/// Gives the program's id in the log. A program with kernels cannot be built again, so this is
+/// final.
 pub fn logged(program: usize) -> Id {
     PROGRAMS.with(|programs| {
         let program =

@@ -4,14 +4,14 @@ use opencl_sys::{CL_INVALID_VALUE, CL_SUCCESS, cl_int};
 use std::ffi::c_void;
 use std::ptr;
 
-/// Where the answer to a query goes.
-pub struct Answer {
+/// The caller's memory that the answer to a query goes into.
+pub struct QueryOutput {
     capacity: usize,
     value: *mut c_void,
     size: *mut usize,
 }
 
-impl Answer {
+impl QueryOutput {
     /// # Safety
     /// `value` is null or has room for `capacity` bytes, and `size` is null or writable.
     pub unsafe fn new(capacity: usize, value: *mut c_void, size: *mut usize) -> Self {
@@ -56,7 +56,7 @@ macro_rules! ask {
 }
 pub(crate) use ask;
 
-/// Asks the driver for a string; empty where it gives none.
+/// Asks the driver for a string, which is empty if the driver gives none.
 pub fn ask_text(query: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
     let mut size = 0;
     query(0, ptr::null_mut(), &raw mut size);

@@ -1,7 +1,7 @@
 //! Turns profiling on in every queue, and hides that from a program that did not ask for it.
 
 use crate::guarded::Guarded;
-use crate::query::{Answer, ask};
+use crate::query::{QueryOutput, ask};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn clCreateCommandQueueWithProperties(
     created(queue, profiled.is_some().then_some(given))
 }
 
-/// The list with its final 0, or nothing for null.
+/// Copies the list with its final 0. A null pointer gives an empty list.
 unsafe fn property_list(properties: *const cl_queue_properties) -> Vec<cl_queue_properties> {
     if properties.is_null() {
         return Vec::new();
@@ -63,7 +63,8 @@ unsafe fn property_list(properties: *const cl_queue_properties) -> Vec<cl_queue_
     }
 }
 
-/// Nothing where the queue is profiled already, or is one that the host cannot enqueue to.
+/// Adds profiling to the list. It gives `None` if the queue is profiled already, or if the host
+/// cannot enqueue to it.
 fn with_profiling(given: &[cl_queue_properties]) -> Option<Vec<cl_queue_properties>> {
     let mut pairs = given.as_chunks::<2>().0.to_vec();
     match pairs.iter_mut().find(|[name, _]| *name == PROPERTIES) {
@@ -85,7 +86,7 @@ pub unsafe extern "C" fn clGetCommandQueueInfo(
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: these are the call's own outputs.
-    let answer = unsafe { Answer::new(capacity, value, size) };
+    let answer = unsafe { QueryOutput::new(capacity, value, size) };
     if name == CL_QUEUE_PROPERTIES
         && is_forced(queue)
         && let Some(flags) = ask!(clGetCommandQueueInfo(queue, name) as cl_bitfield)

@@ -3,13 +3,13 @@
 use crate::events::timed;
 use crate::guarded::Guarded;
 use crate::log;
-use crate::transfers::{mapped, moved, unmapped};
+use crate::traffic::{mapped, moved, unmapped};
 use devmap_measure::recording::protocol::{Direction, Event, Id, Memory};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
-/// Each allocation by its first address.
+/// The allocations, keyed by their first address.
 static ALLOCATIONS: Guarded<BTreeMap<usize, Memory>> = Guarded::new(BTreeMap::new());
 
 fn find(pointer: *const c_void) -> Option<Memory> {
@@ -23,7 +23,8 @@ pub fn id(pointer: *const c_void) -> Option<Id> {
     find(pointer).map(|memory| memory.id)
 }
 
-/// The allocation behind a pointer that a kernel is given. Some devices take any of the host's.
+/// Finds the allocation behind a pointer that a kernel is given. Some devices also take any host
+/// pointer.
 pub fn shared(pointer: *const c_void) -> Option<Memory> {
     let memory = find(pointer);
     if memory.is_none() && !pointer.is_null() {

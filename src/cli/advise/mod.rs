@@ -57,10 +57,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     refuse_overwrite(&arguments.html, inputs)?;
     devmap_measure::recording::note_ignored_signals();
     let device = devmap_measure::opencl::select(&arguments.device)?;
-    let request = arguments.program.request(device.clone(), device.clone(), PathBuf::new())?;
+    let program = arguments.program.program()?;
 
     log(format!("running on {}", device.name));
-    let trace = trace(&request, &mut |_| log(PRELOADING))?;
+    let trace = trace(&program, &device, &mut |_| log(PRELOADING))?;
     if let Some(stop) = trace.stop {
         log_stop(stop, |_| device.name.clone());
         return Ok(trace.exit_code.into());

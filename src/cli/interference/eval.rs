@@ -1,12 +1,12 @@
 use super::flags::{SplitFlags, TableFlags, TrainFlags};
-use super::{header, print_json, print_table, warn};
+use super::output::{header, print_json, print_table, warn};
 use anyhow::{Context, Result};
 use clap::Args;
 use devmap_files::{refuse_overwrite, write_folder_atomic};
-use devmap_interference::evaluate::{Evaluation, Scores, evaluate_with_choices};
+use devmap_interference::evaluate::{Evaluation, Scores, evaluate};
 use devmap_interference::method::Method;
 use devmap_interference::plot;
-use devmap_interference::train::Recipe;
+use devmap_interference::recipe::Recipe;
 use serde_json::json;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
@@ -36,8 +36,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let Arguments { table, split, training, .. } = &arguments;
     let (data, options) = (table.read()?, training.options());
     let splits = split.splits(table, &data, options.seed)?;
-    let evaluation = evaluate_with_choices(&splits.pairs, &options);
-    let (evaluation, chosen) = evaluation.with_context(|| table.table.display().to_string())?;
+    let evaluation = evaluate(&splits.pairs, &options);
+    let evaluation = evaluation.with_context(|| table.table.display().to_string())?;
     evaluation.warnings.iter().for_each(warn);
     if let Some(folder) = &arguments.plots {
         let figures = plot::figures(&data.rows, &evaluation)?;
@@ -47,13 +47,17 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     if !arguments.json {
         print_evaluation(&splits.protocol, &evaluation)?;
-        return if options.recipe == Recipe::Paper { Ok(()) } else { print_choices(chosen) };
+        return if options.recipe == Recipe::Paper {
+            Ok(())
+        } else {
+            print_choices(evaluation.chosen)
+        };
     }
     let mut report = serde_json::to_value(&evaluation)?;
     report["format"] = json!(1);
     report["protocol"] = json!(splits.protocol);
     report["recipe"] = json!(options.recipe);
-    report["chosen"] = json!(chosen);
+    report["chosen"] = json!(evaluation.chosen);
     report["features"] = json!(data.features);
     print_json(&report)
 }

@@ -1,13 +1,14 @@
 //! Flags that several subcommands share.
 
-use super::note;
+use super::output::note;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
+use devmap_files::DecimalMark;
 use devmap_interference::dataset::{Columns, Dataset};
-use devmap_interference::profile::{DecimalMark, FeatureSet};
+use devmap_interference::profile::FeatureSet;
+use devmap_interference::recipe::{Options, Recipe};
 use devmap_interference::stress::{Load, Pattern};
-use devmap_interference::train::{Options, Recipe};
 use std::path::PathBuf;
 
 fn either<T: Copy + Send + Sync + 'static>(

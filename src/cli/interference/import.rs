@@ -1,11 +1,10 @@
-use super::{chip_profiler, flags, note, print_json, print_table, warn};
+use super::flags;
+use super::output::{chip_profiler, header, note, print_json, print_table, warn};
 use anyhow::Result;
 use clap::Args;
-use devmap_files::{Error, csv_text, printable, refuse_overwrite, write_durable};
+use devmap_files::{DecimalMark, Error, csv_text, printable, refuse_overwrite, write_durable};
 use devmap_interference::measure::Ncu;
-use devmap_interference::profile::{
-    DecimalMark, FeatureSet, Profile, ProfiledLaunch, derive, ncu_arguments,
-};
+use devmap_interference::profile::{FeatureSet, Profile, ProfiledLaunch, derive, ncu_arguments};
 use serde_json::{Value, json};
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
@@ -55,7 +54,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         warn(format_args!("{}: the profiler said: {error}", path.display()));
     }
     if arguments.features.is_some() || arguments.output.is_some() {
-        let names = if arguments.features.is_some() { set.names() } else { set.names_in(&profile) };
+        let names = if arguments.features.is_some() {
+            set.names()
+        } else {
+            set.names_in(&profile.launches)
+        };
         let table = feature_table(path, &profile, &names)?;
         if names.len() < set.names().len() {
             note(format_args!(
@@ -94,7 +97,7 @@ fn shell_word(word: &str) -> String {
 }
 
 fn feature_table(path: &Path, profile: &Profile, names: &[&str]) -> Result<String> {
-    let mut rows = vec![super::header(&[&["kernel"], names].concat())];
+    let mut rows = vec![header(&[&["kernel"], names].concat())];
     for launch in &profile.launches {
         let features = derive(launch, names).complete(launch).map_err(|cause| {
             let has_subset = derive(launch, &FeatureSet::Table3.names()).missing.is_empty();

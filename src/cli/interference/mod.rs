@@ -4,6 +4,7 @@ mod eval;
 mod flags;
 mod import;
 mod measure;
+mod output;
 mod predict;
 mod rank;
 mod stress;
@@ -11,9 +12,6 @@ mod train;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use devmap_interference::measure::{ChipProfiler, Ncu};
-use std::fmt::Display;
-use std::io::Write;
 
 /// Measure and predict how much a kernel slows down while CPU cores use the same memory
 #[derive(Args)]
@@ -52,35 +50,4 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Command::Rank(arguments) => rank::run(arguments),
         Command::Launch(arguments) => measure::launch(arguments),
     }
-}
-
-/// A message on standard error. A closed pipe there is no reason to give up a measurement.
-fn note(message: impl Display) {
-    writeln!(std::io::stderr(), "{}", devmap_files::printable(&message.to_string())).ok();
-}
-
-fn warn(message: impl Display) {
-    note(format_args!("devmap: warning: {message}"));
-}
-
-/// Says which features the chip lacks.
-fn chip_profiler(ncu: &Ncu) -> ChipProfiler {
-    let profiler = ncu.for_this_chip();
-    if !profiler.absent.is_empty() {
-        note(format_args!("this GPU lacks the features {}", profiler.absent.join(", ")));
-    }
-    profiler
-}
-
-fn print_json(value: &serde_json::Value) -> Result<()> {
-    Ok(crate::output::print_json(value)?)
-}
-
-/// Prints aligned columns: the first `text_columns` to the left, the others to the right.
-fn print_table(rows: &[Vec<String>], text_columns: usize) -> Result<()> {
-    Ok(crate::output::print(devmap_files::align_columns("", rows, text_columns))?)
-}
-
-fn header(names: &[&str]) -> Vec<String> {
-    names.iter().map(|name| name.to_string()).collect()
 }

@@ -1,11 +1,11 @@
 use super::flags::{coverage, decimal_mark, number_within};
-use super::{header, print_json, print_table, warn};
+use super::output::{header, print_json, print_table, warn};
 use anyhow::Result;
 use clap::Args;
+use devmap_files::DecimalMark;
 use devmap_interference::dataset::MAX_LEVEL;
 use devmap_interference::model::SlowdownModel;
-use devmap_interference::predict::{Prediction, predict, read_profile, read_table};
-use devmap_interference::profile::DecimalMark;
+use devmap_interference::predict::{PredictedSlowdown, predict, read_profile, read_table};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Write, stdout};
@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
     let mut rows = vec![header(&["kernel", "level", "slowdown"])];
     rows[0].extend(coverage.map(|coverage| format!("{coverage} bound")));
-    for Prediction { kernel, variant, level, slowdown, upper_bound, .. } in predictions {
+    for PredictedSlowdown { kernel, variant, level, slowdown, upper_bound, .. } in predictions {
         let name = format!("{kernel} {variant}").trim_end().to_owned();
         let figures = [slowdown].into_iter().chain(upper_bound).map(|x| format!("{x:.2}"));
         rows.push([name, level.to_string()].into_iter().chain(figures).collect());
@@ -74,7 +74,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     Ok(writeln!(stdout(), "\nThe method is '{}'.", model.method().name())?)
 }
 
-fn warn_of_range(predictions: &[Prediction]) {
+fn warn_of_range(predictions: &[PredictedSlowdown]) {
     let mut outside: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for prediction in predictions.iter().filter(|x| !x.out_of_range.is_empty()) {
         outside.entry(prediction.kernel).or_default().extend(&prediction.out_of_range);

@@ -1,13 +1,13 @@
 use super::eval::print_evaluation;
 use super::flags::{SplitFlags, TableFlags, TrainFlags};
+use super::output::{header, print_json, print_table, warn};
 use super::train::write_model;
-use super::{header, print_json, print_table, warn};
 use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 use devmap_files::{printable, refuse_overwrite};
 use devmap_interference::evaluate::{Evaluation, evaluate};
 use devmap_interference::rank::Ranking;
-use devmap_interference::train::Options;
+use devmap_interference::recipe::Options;
 use serde_json::{Value, json};
 use std::io::{Write, stdout};
 use std::path::PathBuf;
@@ -89,7 +89,8 @@ fn to_json(ranking: &Ranking) -> Value {
     report
 }
 
-/// As the paper's Table III: the union, with a score and a place where a method chose it.
+/// Prints the union as the paper's Table III does, with a score and a place where a method chose
+/// it.
 fn print_ranking(ranking: &Ranking) -> Result<()> {
     let mut union = ranking.union();
     union.sort_by(|&a, &b| ranking.forest.scores[b].total_cmp(&ranking.forest.scores[a]));

@@ -1,5 +1,5 @@
 use super::flags::{LoadFlags, number_within};
-use super::{header, note, print_json, print_table};
+use super::output::{header, note, print_json, print_table};
 use anyhow::{Result, ensure};
 use clap::Args;
 use devmap_interference::cores;

@@ -1,10 +1,11 @@
 use super::flags::{TableFlags, TrainFlags};
-use super::{note, warn};
+use super::output::{note, warn};
 use anyhow::{Context, Result};
 use clap::Args;
 use devmap_files::refuse_overwrite;
 use devmap_interference::dataset::Dataset;
-use devmap_interference::train::{Options, train};
+use devmap_interference::recipe::Options;
+use devmap_interference::train::train;
 use std::path::{Path, PathBuf};
 
 /// Choose the method that does best on unseen kernels of a table, and write a model

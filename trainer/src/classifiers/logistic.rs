@@ -6,8 +6,8 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 const MAX_STEPS: usize = 100;
 
 pub struct LogisticRegression {
-    pub coefficients: Array1<f64>,
-    pub intercept: f64,
+    coefficients: Array1<f64>,
+    intercept: f64,
 }
 
 impl LogisticRegression {

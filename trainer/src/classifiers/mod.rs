@@ -4,15 +4,14 @@ mod bayes;
 mod logistic;
 mod svm;
 
-pub use bayes::NaiveBayes;
-pub use logistic::LogisticRegression;
-pub use svm::Svm;
-
 use crate::Seed;
 use crate::trees::{adaboost, gradient_boosting, random_forest};
+use bayes::NaiveBayes;
 use devmap_model::trees::StoredStage;
+use logistic::LogisticRegression;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
+use svm::Svm;
 
 const STACKING_FOLDS: usize = 5;
 
@@ -87,14 +86,14 @@ impl Classifier {
 }
 
 /// Each stage reads the row and the stages before it. The last one answers.
-pub fn through_stages(stages: &[StoredStage], row: &[f64]) -> f64 {
+pub(crate) fn through_stages(stages: &[StoredStage], row: &[f64]) -> f64 {
     let mut row = row.to_vec();
     stages.iter().for_each(|stage| row.push(stage.predict(&row)));
     row[row.len() - 1]
 }
 
-/// Boosting and a forest, then AdaBoost on what they say of rows that they did not see.
-pub fn stack(rows: ArrayView2<f64>, labels: &[bool], seed: Seed) -> Vec<StoredStage> {
+/// Fits boosting and a forest, and then AdaBoost on what they say of rows that they did not see.
+pub(crate) fn stack(rows: ArrayView2<f64>, labels: &[bool], seed: Seed) -> Vec<StoredStage> {
     let fold_of = stratified_folds(labels);
     // The last "fold" holds nothing out: it gives the members that are kept.
     let mut members: Vec<[StoredStage; 2]> = (0..=STACKING_FOLDS)

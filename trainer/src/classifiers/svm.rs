@@ -52,7 +52,7 @@ impl Svm {
         svm
     }
 
-    /// Positive for `true`.
+    /// A positive margin means the label `true`.
     pub fn margin(&self, row: &[f64]) -> f64 {
         let votes = self.kernel_row(row.into()).into_iter().zip(&self.multipliers);
         self.intercept + votes.map(|(kernel, multiplier)| kernel * multiplier).sum::<f64>()

@@ -4,11 +4,11 @@ use devmap_model::network::{Folded, Path, Pooled, Shape, Weights, Windows};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
 
-/// CPU and GPU, each with a sigmoid of its own, as in the paper.
+/// The CPU and the GPU each have an output with its own sigmoid, as in the paper.
 const OUTPUTS: usize = 2;
 /// After the filters, the output layer reads two launch values and a constant one.
 const EXTRA_INPUTS: usize = 3;
-/// Below this many weights, threads cost more than they give.
+/// Below this many weights, threads cost more than they give. The value is tuned by judgement.
 const PARALLEL_WEIGHTS: usize = 1 << 14;
 
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +21,8 @@ pub struct Example {
 #[derive(Debug, Clone)]
 pub struct Parameters {
     pub weights: Weights,
-    /// `[output][filter, then the extra inputs]`
+    /// The output layer has a row for each output: the filters' weights, and then the extra
+    /// inputs'.
     pub dense: Vec<f32>,
 }
 
@@ -44,7 +45,7 @@ impl Parameters {
         Self { weights, dense: vec![0.0; OUTPUTS * (shape.filters + EXTRA_INPUTS)] }
     }
 
-    /// As Keras starts: a small uniform embedding, and Glorot's rule for the layers.
+    /// Starts as Keras does, with a small uniform embedding, and Glorot's rule for the layers.
     pub fn random(shape: Shape, random: &mut impl Rng) -> Self {
         let glorot = |fans: usize| (6.0 / fans as f32).sqrt();
         let limits = [
@@ -73,7 +74,7 @@ impl Parameters {
         ]
     }
 
-    /// The binary cross-entropy, as the mean over the batch and both outputs.
+    /// The loss is the binary cross-entropy, as the mean over the batch and both outputs.
     pub fn loss_and_gradient(&self, sequences: &[Windows], batch: &[Example]) -> (f64, Self) {
         self.gradient_of(sequences, batch, |example, output, logit| {
             let wins = batch[example].gpu_wins == (output == 1);
@@ -82,8 +83,8 @@ impl Parameters {
         })
     }
 
-    /// The same for any loss. From an example's place, an output's and its value, `loss_at` gives
-    /// the loss and its derivative.
+    /// Gives any loss and its gradient. `loss_at` takes an example's index, an output's index and
+    /// that output's value, and gives the loss and its derivative.
     pub(crate) fn gradient_of(
         &self,
         sequences: &[Windows],

@@ -14,7 +14,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
+/// The network reads this many tokens of a kernel.
 pub const LENGTH: usize = 4096;
+/// The paper names no batch size, so this is Keras's default.
 const BATCH: usize = 32;
 
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +82,7 @@ impl Extractor {
         self.table.weights().shape.filters
     }
 
-    /// Each row's features. A sequence that several rows share is computed once.
+    /// Computes each row's features. A sequence that several rows share is computed once.
     pub fn features(&self, rows: &[&Row]) -> Vec<Vec<f32>> {
         let (sequences, of_row) =
             sequences(rows, &self.vocabulary, self.length, self.table.weights().shape.width);
@@ -96,7 +98,7 @@ pub(crate) fn vocabulary(rows: &[&Row]) -> Vocabulary {
     Vocabulary(words.into_iter().cloned().collect())
 }
 
-/// The distinct sequences, and which one each row has.
+/// Gives the distinct sequences, and which one each row has.
 pub(crate) fn sequences(
     rows: &[&Row],
     vocabulary: &Vocabulary,

@@ -15,9 +15,9 @@ pub struct Scores {
     /// The standard deviation over the repeats.
     pub accuracy_spread: f64,
     pub accuracy_by_repeat: Vec<f64>,
-    /// With the GPU as the positive class.
+    /// The GPU is the positive class.
     pub f1: f64,
-    /// Summed over the repeats.
+    /// The counts are summed over the repeats.
     pub confusion: Confusion,
     /// The geometric mean of the better single device's time over the chosen time.
     pub speedup: f64,
@@ -27,7 +27,7 @@ pub struct Scores {
     pub calibration_error: f64,
 }
 
-/// Named for the faster device, then the chosen one.
+/// Each count is named for the faster device, then the chosen one.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Confusion {
     pub cpu_as_cpu: usize,

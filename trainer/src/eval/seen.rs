@@ -1,8 +1,8 @@
 //! Which test rows a given model met in its own training. Its score on those says nothing.
 
-use super::{Outcome, Protocol, Scores};
+use super::{Outcome, Scores};
 use crate::Row;
-use crate::folds::groups;
+use crate::folds::{Protocol, groups};
 use crate::recipes::known::rounded_transfer;
 use devmap_model::{Known, KnownKernel};
 use rustc_hash::FxHashSet;

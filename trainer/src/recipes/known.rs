@@ -1,16 +1,18 @@
 //! Records where the training rows lie, and how far from them a case is still familiar.
 
-use super::tuned::FEATURES;
+use super::features::FEATURES;
 use crate::Row;
 use devmap_model::{Known, KnownKernel};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// The share of training rows that would be familiar if their own program were unknown.
+/// The share of training rows that would be familiar if their own program were unknown. The value
+/// is tuned by judgement.
 const FAMILIAR_SHARE: f64 = 0.7;
-/// The radius is estimated from this many rows at most, which keeps training linear.
+/// The radius is estimated from this many rows at most, which keeps training linear. The value is
+/// tuned by judgement.
 const PROBES: usize = 256;
-/// More than the rounding of a transfer, so that a training row is always familiar.
+/// This exceeds the rounding of a transfer, so that a training row is always familiar.
 const LEAST_RADIUS: f32 = 2.0;
 const LAUNCH_WEIGHTS: [f32; 2] = [1.0, 1.0];
 
@@ -63,7 +65,8 @@ pub fn rounded_transfer(bytes: u64) -> u64 {
     (bytes as f64).log2().round().exp2() as u64
 }
 
-/// The standard deviation in levels. An axis that never varies still counts when it does.
+/// Gives the standard deviation of a feature's levels. It has a floor, so that a feature that never
+/// varied in training still counts.
 fn spread(points: &[Vec<u8>], axis: usize) -> f32 {
     let levels: ndarray::Array1<f32> = points.iter().map(|point| f32::from(point[axis])).collect();
     levels.std(0.0).max(2.0)

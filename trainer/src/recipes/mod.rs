@@ -1,16 +1,18 @@
 //! From rows to a model's three files.
 
+mod features;
 pub(crate) mod known;
+mod trained;
 mod tuned;
 
+pub use trained::Trained;
+pub(crate) use trained::{labels, matrix};
 pub use tuned::{Part, Source};
 
 use crate::cnn::{self, Extractor};
 use crate::{Progress, Row, Seed, classifiers};
-use devmap_model::network::to_onnx;
-use devmap_model::trees::{ENSEMBLE_FORMAT, Input, Link, StoredEnsemble, StoredStage};
-use devmap_model::*;
-use ndarray::Array2;
+use devmap_model::trees::{Input, Link, StoredStage};
+use devmap_model::{Device, Summary, Tokeniser, Tokens};
 use rustc_hash::FxHashMap;
 
 /// Fewer rows than this cannot be split into folds that say anything.
@@ -20,14 +22,6 @@ pub const LEAST_ROWS: usize = 10;
 pub enum Recipe<'s> {
     Paper,
     Tuned { without: Vec<Part>, source: Option<&'s Source> },
-}
-
-/// A trained model, still in memory.
-pub struct Trained {
-    pub extractor: std::sync::Arc<Extractor>,
-    pub inputs: Vec<Input>,
-    pub stages: Vec<StoredStage>,
-    pub known: Known,
 }
 
 impl Recipe<'_> {
@@ -103,7 +97,7 @@ impl Recipe<'_> {
     }
 }
 
-/// The device that wins every row, if one does.
+/// Gives the device that wins every row, if one does.
 pub fn sole_winner(rows: &[&Row]) -> Option<Device> {
     let first = rows.first()?.entry.gpu_wins();
     rows.iter().all(|row| row.entry.gpu_wins() == first).then(|| Device::choose(first.into()))
@@ -115,69 +109,6 @@ fn paper(rows: &[&Row], seed: Seed, progress: Progress) -> Trained {
     let stages =
         classifiers::stack(matrix(&extractor, &inputs, rows).view(), &labels(rows), seed.part(1));
     progress();
-    Trained { extractor: extractor.into(), inputs, stages, known: known::describe(rows) }
-}
-
-pub fn labels(rows: &[&Row]) -> Vec<bool> {
-    rows.iter().map(|row| row.entry.gpu_wins()).collect()
-}
-
-/// One line of `inputs` for each row.
-pub fn matrix(extractor: &Extractor, inputs: &[Input], rows: &[&Row]) -> Array2<f64> {
-    let network = extractor.features(rows);
-    Array2::from_shape_fn((rows.len(), inputs.len()), |(row, input)| {
-        inputs[input].value(&network[row], &rows[row].summary.features, rows[row].entry.launch)
-    })
-}
-
-impl Trained {
-    /// The answers that the plugin will give.
-    pub fn probabilities(&self, rows: &[&Row]) -> Vec<f64> {
-        // The rows have their tokens already, so the recipe's name makes no difference.
-        let files = self.export(&Recipe::TUNED, "", Seed(0), 0);
-        let model =
-            Model::from_files("".as_ref(), &files).expect("the trainer writes valid models");
-        let answer = |row: &&Row| {
-            let assessment = model.assess(&row.summary).expect("the folded table cannot fail");
-            assessment.probability(row.entry.launch)
-        };
-        rows.iter().map(answer).collect()
-    }
-
-    /// The trees' own answers, by a path that shares no tree code with the plugin's.
-    pub fn tree_probabilities(&self, rows: &[&Row]) -> Vec<f64> {
-        let lines = matrix(&self.extractor, &self.inputs, rows);
-        lines
-            .rows()
-            .into_iter()
-            .map(|line| classifiers::through_stages(&self.stages, &line.to_vec()))
-            .collect()
-    }
-
-    pub fn export(&self, recipe: &Recipe, platform: &str, seed: Seed, rows: usize) -> ModelFiles {
-        let files = |id: &str| {
-            let ensemble = StoredEnsemble {
-                format: ENSEMBLE_FORMAT,
-                comparison: "<=".into(),
-                id: Some(id.into()),
-                network_features: self.extractor.filters(),
-                inputs: self.inputs.iter().map(|input| input.name()).collect(),
-                stages: self.stages.clone(),
-            };
-            let manifest = Manifest {
-                format: MODEL_FORMAT,
-                id: id.into(),
-                platform: platform.into(),
-                recipe: recipe.name().into(),
-                seed: seed.0,
-                rows,
-                tokeniser: recipe.tokeniser(),
-                length: self.extractor.length,
-                vocabulary: self.extractor.vocabulary.clone(),
-                known: self.known.clone(),
-            };
-            ModelFiles::new(to_onnx(self.extractor.table.weights(), id), &ensemble, &manifest)
-        };
-        files(&files("").digest())
-    }
+    let (recipe, tokeniser, known) = ("paper", Tokeniser::Paper, known::describe(rows));
+    Trained { recipe, tokeniser, extractor: extractor.into(), inputs, stages, known }
 }

@@ -1,6 +1,7 @@
 //! A small network on semantic tokens, and boosted randomised trees that regress the clipped
 //! log ratio of the run times on its outputs, the static features and the launch.
 
+use super::features::FEATURES;
 use super::{Trained, known, matrix};
 use crate::cnn::{self, Extractor};
 use crate::folds::{Protocol, deal_folds};
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+/// The network is small. It was tuned by cross-validation on the public data.
 const NETWORK: cnn::Settings = cnn::Settings {
     embedding: 8,
     filters: 4,
@@ -23,42 +25,19 @@ const NETWORK: cnn::Settings = cnn::Settings {
     sees_launch: true,
 };
 
-/// Totals and shares. Finer counts add noise, and the public IR lacks the bodies of many
-/// helpers, so its calls say nothing about users' code.
-pub const FEATURES: &[Feature] = {
-    use Feature::*;
-    &[
-        Work,
-        SlowOps,
-        IntegerOps,
-        LocalBytes,
-        Barriers,
-        Atomics,
-        LoopDepth,
-        Dimensions,
-        DataAxes,
-        Reuse,
-        SerialAxes,
-        UsesGroups,
-        UsesDouble,
-        Buffers,
-        Scalars,
-        BuffersWritten,
-        Intensity,
-        CoalescedShare,
-        FarShare,
-        StoreShare,
-    ]
-};
-
+/// The number of boosted trees. It was tuned by cross-validation on the public data.
 const TREES: usize = 600;
 /// How often a node draws a feature, for each time that it draws one of the network's outputs.
-/// Those were fitted to these very rows, and would be trusted too much.
+/// Those were fitted to these very rows, and would be trusted too much. It was tuned by
+/// cross-validation on the public data.
 const FEATURE_DRAWS: usize = 6;
-/// The same for transfer and work-group size. Trees take turns: one kind learns what sets a
-/// kernel apart, one how code and launch act together, and one the launch.
+/// How often a node draws transfer and work-group size, on the scale of [`FEATURE_DRAWS`]. Trees
+/// take turns: one kind learns what sets a kernel apart, one how code and launch act together, and
+/// one the launch. It was tuned by cross-validation on the public data.
 const LAUNCH_DRAWS: [[usize; 2]; 3] = [[12, 0], [80, 40], [240, 40]];
 
+/// The choices below are made on this many folds of the training rows. The value is tuned by
+/// judgement.
 const INNER_FOLDS: usize = 4;
 pub const STEPS: usize = INNER_FOLDS + 1;
 /// The log ratio beyond which a win counts as whole. The inner folds choose.
@@ -176,7 +155,8 @@ pub fn train(
         trainer.boost(rows, &inputs, matrix(&extractor, &inputs, rows).view(), choice, seed);
     stage.scale = calibration.slope;
     progress();
-    Trained { extractor, inputs, stages: vec![stage], known: known::describe(rows) }
+    let (recipe, tokeniser, known) = ("tuned", Tokeniser::Semantic, known::describe(rows));
+    Trained { recipe, tokeniser, extractor, inputs, stages: vec![stage], known }
 }
 
 /// Where the driver chose, the size is unknown rather than small. Such rows take the other rows'
@@ -198,7 +178,7 @@ fn with_wgsizes(rows: &[&Row]) -> Vec<Row> {
 }
 
 struct Calibration {
-    /// From scores to log odds. There is no intercept, so no score changes sides.
+    /// The slope turns scores into log odds. There is no intercept, so no score changes sides.
     slope: f64,
     loss: f64,
 }
@@ -215,7 +195,7 @@ fn calibrate(margins: &[f64]) -> Calibration {
 }
 
 impl Trainer<'_> {
-    /// For each choice, the margins of `held` under a model of `kept`.
+    /// Trains on `kept` with each choice, and gives the margins of `held`.
     fn score_unseen(
         &self,
         kept: &[&Row],
@@ -285,6 +265,7 @@ impl Trainer<'_> {
         stage
     }
 
+    /// The settings here were tuned by cross-validation on the public data.
     fn growth(&self, inputs: &[Input], [transfer, wgsize]: [usize; 2]) -> Growth {
         let draws = |input: Input| {
             let (part, draws) = match input {
@@ -314,7 +295,8 @@ fn sign(row: &Row) -> f64 {
     if row.entry.gpu_wins() { 1.0 } else { -1.0 }
 }
 
-/// Weights of mean 1 under which a program counts as the root of its rows.
+/// Weights the rows so that a program counts as the square root of its number of rows. The mean
+/// weight is 1.
 fn balance(rows: &[&Row]) -> Vec<f64> {
     let mut sizes: BTreeMap<&str, f64> = BTreeMap::new();
     rows.iter().for_each(|row| *sizes.entry(&row.entry.program).or_default() += 1.0);
@@ -322,7 +304,7 @@ fn balance(rows: &[&Row]) -> Vec<f64> {
     rows.iter().map(|row| scale / sizes[row.entry.program.as_str()].sqrt()).collect()
 }
 
-/// The source's trees, on the scale of the targets and weighted by `trust`.
+/// Starts from the source model's trees, with their leaves multiplied by `trust`.
 fn warm_start(source: Option<&Source>, trust: f64) -> StoredStage {
     let mut trees =
         source.filter(|_| trust > 0.0).map_or(Vec::new(), |source| source.stage.trees.clone());

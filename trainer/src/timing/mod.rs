@@ -10,9 +10,8 @@ pub use scores::{DeviceScores, TimingOutcome, TimingScores, cross_validate, scor
 pub use table::{TimedEntry, read_timed};
 
 use crate::folds::{Protocol, deal_folds};
-use crate::statistics::median;
 use crate::{Progress, Row, Seed};
-use devmap_files::{Error, Result};
+use devmap_files::{Error, Result, median};
 use devmap_machine::{
     Correction, CorrectionFiles, MACHINE_FILE, Machine, Predictor, Processor, Seconds,
 };

@@ -3,8 +3,8 @@
 use super::{Extent, TimedRow, TimingRecipe, plain, predict, split};
 use crate::Progress;
 use crate::folds::{Protocol, deal_folds};
-use crate::statistics::{mean, median};
-use devmap_files::Result;
+use crate::statistics::mean;
+use devmap_files::{Result, median};
 use devmap_machine::{Machine, Seconds, p_gpu};
 use devmap_model::{Device, PerDevice};
 use rayon::prelude::*;

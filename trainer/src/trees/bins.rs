@@ -14,7 +14,7 @@ pub struct Column {
 }
 
 impl Binned {
-    /// A bin for each distinct value, or for each quantile where there are too many.
+    /// Makes a bin for each distinct value, or for each quantile where there are too many.
     pub fn by_value(rows: ArrayView2<f64>) -> Self {
         Self { columns: rows.columns().into_iter().map(Column::by_value).collect() }
     }
@@ -38,7 +38,7 @@ impl Column {
         Self::new(values, merged.map(|group| [group[0][0], group[group.len() - 1][1]]).collect())
     }
 
-    /// Bins of a fixed scale, which `boundary(i)` divides into bins `i` and `i + 1`.
+    /// Makes bins on a fixed scale, where `boundary(i)` divides bin `i` from bin `i + 1`.
     pub fn on_scale(values: ArrayView1<f64>, boundary: impl Fn(f64) -> f64) -> Self {
         let edge = |bin: i32| f64::from(boundary(bin.into()) as f32);
         Self::new(values, (0..256).map(|bin| [edge(bin - 1), edge(bin)]).collect())
@@ -49,7 +49,7 @@ impl Column {
         Self { bins: values.iter().map(bin).collect(), ranges }
     }
 
-    /// Midway between a bin and a later one.
+    /// Gives the value midway between a bin and a later one.
     pub fn threshold(&self, left: u8, right: u8) -> f32 {
         self.ranges[usize::from(left)][1].midpoint(self.ranges[usize::from(right)][0]) as f32
     }

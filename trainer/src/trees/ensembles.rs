@@ -6,7 +6,7 @@ use devmap_model::trees::{Link, StoredStage, Tree};
 use ndarray::ArrayView2;
 use rand::RngExt;
 
-/// Depth 6, rate 0.1 and 100 trees, on the logistic loss from a base score of 0.5.
+/// Fits 100 trees of depth 6 at a rate of 0.1, on the logistic loss from a base score of 0.5.
 pub fn gradient_boosting(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage {
     let data = Binned::by_value(rows);
     let growth = Growth {
@@ -33,7 +33,8 @@ pub fn gradient_boosting(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage 
     StoredStage { name: "boosting".into(), link: Link::Logistic, base: 0.0, scale: 1.0, trees }
 }
 
-/// Depth 5 and 50 trees, each on a bootstrap sample, with the root of the inputs at each node.
+/// Fits 50 trees of depth 5, each on a bootstrap sample. A node tries the square root of the number
+/// of inputs.
 pub fn random_forest(rows: ArrayView2<f64>, labels: &[bool], seed: Seed) -> StoredStage {
     const TREES: usize = 50;
     let data = Binned::by_value(rows);
@@ -58,7 +59,7 @@ pub fn random_forest(rows: ArrayView2<f64>, labels: &[bool], seed: Seed) -> Stor
     }
 }
 
-/// SAMME with 50 stumps.
+/// Fits 50 stumps by the SAMME algorithm.
 pub fn adaboost(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage {
     let data = Binned::by_value(rows);
     let growth = Growth::exhaustive(rows.ncols(), 1);

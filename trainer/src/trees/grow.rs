@@ -9,8 +9,8 @@ use std::ops::{Add, Sub};
 /// Gains closer than this are a tie, which the first split wins.
 const TIE: f64 = 1e-9;
 
-/// Of the loss at a row's present score. A leaf's value is the Newton step: the sum of its rows'
-/// negative gradients over the sum of their hessians.
+/// The derivatives of the loss at a row's present score. A leaf's value is the Newton step: the sum
+/// of its rows' negative gradients over the sum of their hessians.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Derivatives {
     pub negative_gradient: f64,
@@ -20,7 +20,7 @@ pub struct Derivatives {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cuts {
     Best,
-    /// One cut an input, anywhere in the node's range: extremely randomised trees.
+    /// Each input is cut once, anywhere in the node's range, as in extremely randomised trees.
     Random,
 }
 
@@ -35,7 +35,7 @@ pub struct Growth {
     pub l2: f64,
     pub least_leaf_weight: f64,
     pub least_gain: f64,
-    /// Multiplies each leaf.
+    /// The learning rate, by which each leaf is multiplied.
     pub rate: f64,
 }
 
@@ -48,7 +48,7 @@ struct Split {
 }
 
 impl Growth {
-    /// A full search of `inputs` inputs, with no regularisation.
+    /// Searches every cut of `inputs` inputs, with no regularisation.
     pub fn exhaustive(inputs: usize, depth: usize) -> Self {
         let all = (0..inputs).collect();
         Self {

@@ -3,9 +3,7 @@
 mod bins;
 mod ensembles;
 mod grow;
-mod target;
 
 pub use bins::{Binned, Column};
 pub use ensembles::{adaboost, gradient_boosting, predictions, random_forest};
 pub use grow::{Cuts, Derivatives, Growth};
-pub use target::Target;

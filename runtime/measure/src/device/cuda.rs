@@ -1,19 +1,17 @@
-//! The CUDA driver API.
+//! A CUDA device, through the driver API.
 
-use super::driver::{Driver, LoadedKernel, Operand, Range};
-use super::{Description, Device, Loaded, ptx};
-use crate::suite::{Kernel, Workload};
-use anyhow::{Context, Result, bail, ensure};
+mod api;
+mod gate;
+
+use super::{Description, Driver, ptx};
+use crate::{Argument, Range};
+use anyhow::{Context, Result, ensure};
+use api::{Address, Api, Handle, call};
 use gate::Gate;
 use libloading::Library;
-use std::cell::RefCell;
-use std::collections::hash_map::{Entry, HashMap};
-use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::{CStr, c_int, c_uint};
+use std::ptr::null_mut;
 use std::time::{Duration, Instant};
-
-type Handle = *mut c_void;
-type Address = u64;
 
 // Values of `CUdevice_attribute`.
 const CLOCK_KHZ: c_int = 13;
@@ -23,100 +21,15 @@ const L2_CACHE_BYTES: c_int = 38;
 const CAPABILITY_MAJOR: c_int = 75;
 const CAPABILITY_MINOR: c_int = 76;
 
-/// Calls a driver function whose parameters have the given types, and checks its status.
-macro_rules! call {
-    ($api:expr, $name:ident($($value:expr => $type:ty),*)) => {{
-        let name = stringify!($name);
-        let function = $api.0.get::<unsafe extern "C" fn($($type),*) -> c_int>(name.as_bytes());
-        function.map_err(anyhow::Error::from).and_then(|f| $api.check(name, f($($value),*)))
-    }};
-}
-
-mod gate;
-
-/// Never unloaded, as the driver keeps threads of its own.
-#[derive(Clone, Copy)]
-struct Api(&'static Library);
-
-impl Api {
-    fn check(&self, function: &str, status: c_int) -> Result<()> {
-        type Name = unsafe extern "C" fn(c_int, *mut *const c_char) -> c_int;
-        if status == 0 {
-            return Ok(());
-        }
-        let mut name = null();
-        // SAFETY: the type is that of cuda.h, and the name is a static string or stays null.
-        unsafe {
-            self.0.get::<Name>(b"cuGetErrorName")?(status, &mut name);
-            ensure!(!name.is_null(), "{function} failed with status {status}");
-            bail!("{function} failed: {}", CStr::from_ptr(name).to_string_lossy())
-        }
-    }
-
-    fn attribute(&self, device: c_int, which: c_int) -> Result<u32> {
-        let mut value = 0;
-        // SAFETY: the types are those of cuda.h.
-        unsafe {
-            call!(self, cuDeviceGetAttribute(&mut value => *mut c_int, which => c_int, device => c_int))?;
-        }
-        Ok(value.try_into()?)
-    }
-
-    /// Gives a module.
-    fn load(&self, ptx: &str) -> Result<Handle> {
-        let (ptx, mut module) = (CString::new(ptx)?, null_mut());
-        // SAFETY: the types are those of cuda.h, and the text outlives the call.
-        unsafe {
-            call!(self, cuModuleLoadData(&mut module => *mut Handle, ptx.as_ptr() => *const c_char))?;
-        }
-        Ok(module)
-    }
-
-    fn function(&self, module: Handle, name: &str) -> Result<Handle> {
-        let (name, mut function) = (CString::new(name)?, null_mut());
-        // SAFETY: the types are those of cuda.h, and the name outlives the call.
-        unsafe {
-            call!(self, cuModuleGetFunction(
-                &mut function => *mut Handle, module => Handle, name.as_ptr() => *const c_char
-            ))?;
-        }
-        Ok(function)
-    }
-
-    /// Puts a launch in the default stream.
-    ///
-    /// # Safety
-    /// `parameters` must point to values that suit the kernel.
-    unsafe fn enqueue(
-        &self,
-        function: Handle,
-        grid: [c_uint; 3],
-        block: [c_uint; 3],
-        parameters: &mut [Handle],
-    ) -> Result<()> {
-        // SAFETY: the types are those of cuda.h, and the caller vouches for the parameters.
-        unsafe {
-            call!(self, cuLaunchKernel(
-                function => Handle,
-                grid[0] => c_uint, grid[1] => c_uint, grid[2] => c_uint,
-                block[0] => c_uint, block[1] => c_uint, block[2] => c_uint,
-                0 => c_uint, null_mut() => Handle,
-                parameters.as_mut_ptr() => *mut Handle, null_mut() => *mut Handle
-            ))
-        }
-    }
-}
-
 /// A device whose context is current on the thread that opened it.
 pub struct Cuda {
     api: Api,
     device: c_int,
     name: String,
     capability: u32,
-    /// For the start and the end of a launch.
+    /// These mark the start and the end of a launch.
     events: [Handle; 2],
     gate: Result<Gate>,
-    functions: RefCell<HashMap<&'static str, Handle>>,
 }
 
 impl Cuda {
@@ -141,13 +54,12 @@ impl Cuda {
         let name = CStr::from_bytes_until_nul(&name)?.to_string_lossy().into_owned();
         let capability = api.attribute(device, CAPABILITY_MAJOR)? * 10
             + api.attribute(device, CAPABILITY_MINOR)?;
-        let (gate, functions) = (Gate::new(api), RefCell::default());
-        Ok(Self { api, device, name, capability, events, gate, functions })
+        Ok(Self { api, device, name, capability, events, gate: Gate::new(api) })
     }
 
-    /// Why its times include the host's launch latency, if they do.
-    pub fn why_latency_counts(&self) -> Option<&anyhow::Error> {
-        self.gate.as_ref().err()
+    /// Says why its times include the host's launch latency, if they do.
+    pub fn why_latency_counts(&self) -> Option<String> {
+        self.gate.as_ref().err().map(|cause| format!("{cause:#}"))
     }
 
     pub fn describe(&self) -> Result<Description> {
@@ -180,22 +92,6 @@ impl Drop for Cuda {
             // SAFETY: the type is that of cuda.h, and each event is released once.
             unsafe { call!(self.api, cuEventDestroy_v2(event => Handle)).ok() };
         }
-    }
-}
-
-impl Device for Cuda {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn load<'a>(&'a self, kernel: &Kernel, workload: &Workload) -> Result<Box<dyn Loaded + 'a>> {
-        workload.check_bounds(kernel)?;
-        let function = match self.functions.borrow_mut().entry(kernel.name) {
-            Entry::Occupied(known) => *known.get(),
-            Entry::Vacant(new) => *new.insert(self.compile(&[kernel.name], kernel.source)?[0]),
-        };
-        // SAFETY: the bounds were checked above.
-        Ok(Box::new(unsafe { LoadedKernel::new(self, function, workload) }?))
     }
 }
 
@@ -264,55 +160,31 @@ impl Driver for Cuda {
 
     unsafe fn launch(
         &self,
-        function: &Handle,
+        &function: &Handle,
         range: &Range,
-        operands: &[Operand<&Memory>],
-    ) -> Result<Duration> {
-        // SAFETY: the caller vouches for the operands.
-        unsafe { self.time(None, *function, range, operands) }
-    }
-
-    unsafe fn launch_queued(
-        &self,
-        function: &Handle,
-        range: &Range,
-        operands: &[Operand<&Memory>],
-    ) -> Result<Duration> {
-        // SAFETY: the caller vouches for the operands.
-        unsafe { self.time(self.gate.as_ref().ok(), *function, range, operands) }
-    }
-}
-
-impl Cuda {
-    /// # Safety
-    /// As for [`Driver::launch`].
-    unsafe fn time(
-        &self,
-        gate: Option<&Gate>,
-        function: Handle,
-        range: &Range,
-        operands: &[Operand<&Memory>],
+        arguments: &[Argument<&Memory>],
+        is_queued: bool,
     ) -> Result<Duration> {
         // The driver only reads through these.
-        let pointer = |operand: &Operand<&Memory>| match operand {
-            Operand::Buffer(memory) => std::ptr::from_ref(&memory.address).cast_mut().cast(),
-            Operand::Scalar(word) => std::ptr::from_ref(word).cast_mut().cast(),
+        let pointer = |argument: &Argument<&Memory>| match argument {
+            Argument::Buffer(memory) => std::ptr::from_ref(&memory.address).cast_mut().cast(),
+            Argument::Scalar(word) => std::ptr::from_ref(word).cast_mut().cast(),
         };
-        let mut pointers: Vec<Handle> = operands.iter().map(pointer).collect();
+        let mut pointers: Vec<Handle> = arguments.iter().map(pointer).collect();
         let block = range.local.unwrap_or_else(|| choose_block(range));
         let grid = [0, 1, 2].map(|at| (range.global[at] / block[at]) as c_uint);
         let (block, [start, end]) = (block.map(|size| size as c_uint), self.events);
         let (stream, mut milliseconds) = (null_mut(), 0f32);
-        // SAFETY: the types are those of cuda.h, and the caller vouches for the operands.
+        // SAFETY: the types are those of cuda.h, and the caller vouches for the arguments.
         unsafe {
             let mut enqueue = || {
                 call!(self.api, cuEventRecord(start => Handle, stream => Handle))?;
                 self.api.enqueue(function, grid, block, &mut pointers)?;
                 call!(self.api, cuEventRecord(end => Handle, stream => Handle))
             };
-            match gate {
-                Some(gate) => gate.hold(enqueue)?,
-                None => enqueue()?,
+            match &self.gate {
+                Ok(gate) if is_queued => gate.hold(enqueue)?,
+                _ => enqueue()?,
             }
             call!(self.api, cuEventSynchronize(end => Handle))?;
             call!(self.api, cuEventElapsedTime(
@@ -324,7 +196,7 @@ impl Cuda {
 }
 
 /// CUDA has no choice of its own. This is the widest block of up to 256 that divides the range.
-fn choose_block(range: &Range) -> [usize; 3] {
+fn choose_block(range: &Range) -> [u64; 3] {
     let mut room = 256;
     range.global.map(|items| {
         let size = (1 << items.trailing_zeros()).min(room);
@@ -335,6 +207,6 @@ fn choose_block(range: &Range) -> [usize; 3] {
 
 #[test]
 fn a_chosen_block_divides_the_range() {
-    let block = |global| choose_block(&Range { dimensions: 3, global, local: None });
+    let block = |global| choose_block(&Range { global, local: None });
     assert_eq!([[4096, 1, 1], [96, 64, 32]].map(block), [[256, 1, 1], [32, 8, 1]]);
 }

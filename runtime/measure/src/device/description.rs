@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Description {
     pub name: String,
-    /// `CPU`, `GPU`, `ACCELERATOR` or `OTHER`.
+    /// It is `CPU`, `GPU`, `ACCELERATOR` or `OTHER`.
     #[serde(rename = "type")]
     pub kind: String,
     pub platform: String,
@@ -17,10 +17,10 @@ pub struct Description {
     /// The cache of global memory. OpenCL drivers differ in which level they state.
     pub cache_bytes: u64,
     pub memory_bytes: u64,
-    /// It is a CPU, or its memory is unified with the host's.
+    /// True if it is a CPU, or its memory is unified with the host's.
     pub shares_host_memory: bool,
     pub has_doubles: bool,
-    /// Its own clock does not work, so its times are the host's.
+    /// True if its own clock does not work, so that its times are the host's.
     pub host_clock: bool,
 }
 

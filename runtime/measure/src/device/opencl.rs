@@ -1,99 +1,90 @@
 //! OpenCL, with ordinary buffer writes and reads.
 
-use super::driver::{Driver, LoadedKernel, Operand, Range};
-use super::{Device, Loaded};
-use crate::opencl::opencl3;
-use crate::suite::{Kernel, Workload};
+use super::Driver;
+use crate::opencl::Device;
+use crate::{Argument, Range};
 use anyhow::{Context as _, Result, anyhow};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::event::Event;
+use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
-use std::cell::RefCell;
-use std::collections::hash_map::{Entry, HashMap};
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
 pub struct OpenCl {
-    name: String,
     uses_host_clock: bool,
-    programs: RefCell<HashMap<&'static str, Program>>,
     queue: CommandQueue,
     context: Context,
 }
 
 impl OpenCl {
-    /// `device` is an index from `devmap devices`, or part of a name.
-    pub fn select(device: &str) -> Result<Self> {
-        Self::open(&crate::opencl::select(device)?)
-    }
-
-    /// Launches are timed by the device's clock, or by the host's where that does not work.
-    pub fn open(device: &crate::opencl::Device) -> Result<Self> {
-        let opened = Self::open_on_host_clock(device)?;
-        Ok(Self { uses_host_clock: !crate::opencl::has_sound_clock(device)?, ..opened })
-    }
-
-    /// Launches no kernel of its own, which a recording would take for one of the program's.
-    pub fn open_on_host_clock(device: &crate::opencl::Device) -> Result<Self> {
+    /// With `uses_host_clock`, commands are timed by how long the host waits for them.
+    pub fn open(device: &Device, uses_host_clock: bool) -> Result<Self> {
         let unusable = || format!("cannot use the OpenCL device '{}'", device.name);
         let context = Context::from_device(&device.handle).with_context(unusable)?;
         // Its successor needs OpenCL 2.0.
         #[allow(deprecated)]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .with_context(unusable)?;
-        let (name, programs) = (device.name.clone(), RefCell::default());
-        Ok(Self { name, uses_host_clock: true, programs, queue, context })
+        Ok(Self { uses_host_clock, queue, context })
     }
 
-    pub fn uses_host_clock(&self) -> bool {
-        self.uses_host_clock
+    /// Gives the named kernels of one source, built with these options.
+    pub fn build(&self, names: &[&str], source: &str, options: &str) -> Result<Vec<Kernel>> {
+        let program = Program::create_and_build_from_source(&self.context, source, options)
+            .map_err(|log| anyhow!("cannot compile {}:\n{log}", names.join(", ")))?;
+        names.iter().map(|name| Ok(Kernel::create(&program, name)?)).collect()
     }
 
-    fn build(&self, name: &str, source: &str) -> Result<Program> {
-        Program::create_and_build_from_source(&self.context, source, "")
-            .map_err(|log| anyhow!("cannot compile {name}:\n{log}"))
+    /// Starts a launch, and does not wait for it.
+    ///
+    /// # Safety
+    /// The conditions of [`Driver::launch`] hold.
+    pub unsafe fn enqueue(
+        &self,
+        kernel: &Kernel,
+        range: &Range,
+        arguments: &[Argument<&Buffer<u32>>],
+    ) -> opencl3::Result<Event> {
+        let narrow = |sizes: [u64; 3]| sizes.map(|size| size as usize);
+        let (global, local) = (narrow(range.global), range.local.map(narrow));
+        let (global, local) = (global.as_ptr(), local.as_ref().map_or(null(), |it| it.as_ptr()));
+        let dimensions = range.dimensions() as u32;
+        // SAFETY: the caller vouches for the arguments, and both sizes have all three dimensions.
+        unsafe {
+            for (at, argument) in (0..).zip(arguments) {
+                match argument {
+                    Argument::Scalar(word) => kernel.set_arg(at, word)?,
+                    Argument::Buffer(buffer) => kernel.set_arg(at, &buffer.get())?,
+                }
+            }
+            self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, null(), global, local, &[])
+        }
     }
 
     fn time(&self, enqueue: impl FnOnce() -> opencl3::Result<Event>) -> Result<Duration> {
         let enqueued = Instant::now();
         let event = enqueue()?;
         event.wait()?;
-        if self.uses_host_clock {
-            return Ok(enqueued.elapsed());
-        }
-        let (start, end) = (event.profiling_command_start()?, event.profiling_command_end()?);
-        Ok(Duration::from_nanos(end.saturating_sub(start)))
+        if self.uses_host_clock { Ok(enqueued.elapsed()) } else { time_on_device(&event) }
     }
 }
 
-impl Device for OpenCl {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn load<'a>(&'a self, kernel: &Kernel, workload: &Workload) -> Result<Box<dyn Loaded + 'a>> {
-        workload.check_bounds(kernel)?;
-        let mut programs = self.programs.borrow_mut();
-        let program = match programs.entry(kernel.name) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(self.build(kernel.name, kernel.source)?),
-        };
-        let function = opencl3::kernel::Kernel::create(program, kernel.name)?;
-        // SAFETY: the bounds were checked above.
-        Ok(Box::new(unsafe { LoadedKernel::new(self, function, workload) }?))
-    }
+/// How long a finished command took by the device's own clock.
+pub fn time_on_device(event: &Event) -> Result<Duration> {
+    let (start, end) = (event.profiling_command_start()?, event.profiling_command_end()?);
+    Ok(Duration::from_nanos(end.saturating_sub(start)))
 }
 
 impl Driver for OpenCl {
-    type Function = opencl3::kernel::Kernel;
+    type Function = Kernel;
     type Buffer = Buffer<u32>;
 
-    fn compile(&self, names: &[&str], source: &str) -> Result<Vec<Self::Function>> {
-        let program = self.build(&names.join(", "), source)?;
-        names.iter().map(|name| Ok(opencl3::kernel::Kernel::create(&program, name)?)).collect()
+    fn compile(&self, names: &[&str], source: &str) -> Result<Vec<Kernel>> {
+        self.build(names, source, "")
     }
 
     fn allocate(&self, words: usize) -> Result<Self::Buffer> {
@@ -115,22 +106,10 @@ impl Driver for OpenCl {
         &self,
         function: &Self::Function,
         range: &Range,
-        operands: &[Operand<&Self::Buffer>],
+        arguments: &[Argument<&Self::Buffer>],
+        _is_queued: bool,
     ) -> Result<Duration> {
-        let (dimensions, global) = (range.dimensions as u32, range.global.as_ptr());
-        let local = range.local.as_ref().map_or(null(), |local| local.as_ptr());
-        // SAFETY: the caller vouches for the operands, and both sizes have all three dimensions.
-        unsafe {
-            for (at, operand) in (0..).zip(operands) {
-                match operand {
-                    Operand::Scalar(word) => function.set_arg(at, word)?,
-                    Operand::Buffer(buffer) => function.set_arg(at, &buffer.get())?,
-                }
-            }
-            let (queue, function) = (&self.queue, function.get());
-            self.time(|| {
-                queue.enqueue_nd_range_kernel(function, dimensions, null(), global, local, &[])
-            })
-        }
+        // SAFETY: the caller vouches for the arguments.
+        self.time(|| unsafe { self.enqueue(function, range, arguments) })
     }
 }

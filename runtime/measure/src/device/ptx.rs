@@ -11,7 +11,7 @@ const NVRTC_NAMES: [&str; 5] =
     ["libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so.10.2"];
 const CLANG_NAMES: [&str; 5] = ["clang-22", "clang-21", "clang-20", "clang-19", "clang"];
 
-/// OpenCL C, behind the header that makes it CUDA.
+/// Puts OpenCL C behind the header that makes it CUDA.
 pub fn as_cuda(source: &str) -> String {
     [include_str!("../../../kernels/opencl/opencl_in_cuda.cuh"), source].concat()
 }

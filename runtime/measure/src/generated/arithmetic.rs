@@ -33,12 +33,12 @@ impl Draft {
         }
     }
 
-    /// A constant, or a scalar argument.
+    /// Draws a constant, or a scalar argument.
     pub fn factor(&mut self, argument: &str) -> String {
         if self.element != Uint && self.chance(0.6) { argument.into() } else { self.constant() }
     }
 
-    /// Holds for half of all inputs.
+    /// Gives a condition that holds for half of all inputs.
     pub fn coin(&self, input: &str) -> String {
         match self.element {
             Float => format!("{input} > 1.5f"),
@@ -48,7 +48,7 @@ impl Draft {
         }
     }
 
-    /// A sum of the operands, with or without weights.
+    /// Sums the operands, with or without weights.
     pub fn weighted_sum(&mut self, operands: &[String]) -> String {
         if self.chance(0.4) {
             return format!("{} * ({})", self.factor("alpha"), operands.join(" + "));
@@ -57,7 +57,7 @@ impl Draft {
         Vec::from_iter(weighted).join(" + ")
     }
 
-    /// One of the cheap ways to use each operand once.
+    /// Draws one of the cheap ways to use each operand once.
     pub fn combine(&mut self, operands: &[String]) -> String {
         match (operands, self.pick(&[0, 1, 2, 3])) {
             ([only], 0 | 1) => only.clone(),
@@ -70,7 +70,7 @@ impl Draft {
         }
     }
 
-    /// What a loop adds up: mostly the product of its operands.
+    /// Draws the term that a loop adds up, which is mostly the product of its operands.
     pub fn summand(&mut self, operands: &[String]) -> Term {
         match (operands, self.pick(&[0, 0, 0, 0, 0, 1, 1, 2, 3, 3])) {
             ([first, second], 2) => {
@@ -117,7 +117,8 @@ impl Draft {
         self.pick(&[few, many, Divisions(weight), Special(weight), Special(weight)])
     }
 
-    /// Statements that update `v` from `x`. Repeating them does not make `v` grow exponentially.
+    /// Writes statements that update `v` from `x`. Repeating them does not make `v` grow
+    /// exponentially.
     pub fn steps(&mut self, intensity: Intensity, v: &str, x: &str) -> String {
         use Intensity::*;
         let (MultiplyAdds(count) | Divisions(count) | Special(count)) = intensity;
@@ -158,7 +159,8 @@ impl Draft {
         }
     }
 
-    /// Nested loops that add each term to its target: in a register, or in the buffer itself.
+    /// Writes nested loops that add each term to its target: in a register, or in the buffer
+    /// itself.
     pub fn accumulate(&mut self, loops: &[String], sums: Vec<(&str, Term)>) -> String {
         let is_in_buffer = self.chance(0.45);
         let [mut before, mut inside, mut after] = [const { String::new() }; 3];

@@ -3,14 +3,15 @@
 //! In a body, `$T` is the data's type, `$I` that of ids, `$K` that of loop counters, `$0` a zero
 //! and `$f` the suffix of a real constant.
 
+use super::kernel::{Buffer, Generated, Role};
 use super::sizes::{Integer, Sizes};
-use super::{Buffer, Generated, Role};
 use crate::reference::Type::{self, *};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-/// 0 leaves the choice to the driver.
+/// The usual work-group sizes in one, two and three dimensions. Zeros leave the choice to the
+/// driver. These, and all the odds with which the generator draws, are tuned by judgement.
 const GROUPS: [&[[usize; 3]]; 3] = [
     &[
         [256, 1, 1],
@@ -64,7 +65,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The plainest style.
+    /// Starts a kernel in the plainest style.
     pub fn plain(seed: u64) -> Self {
         Self {
             random: Xoshiro256PlusPlus::seed_from_u64(seed),
@@ -100,7 +101,7 @@ impl Draft {
         choices.choose(&mut self.random).expect("there is a choice").clone()
     }
 
-    /// Falls back on `float`.
+    /// Changes the element type to `float`, unless it is one of `elements`.
     pub fn allow(&mut self, elements: &[Type]) {
         if !elements.contains(&self.element) {
             self.element = Float;
@@ -112,7 +113,8 @@ impl Draft {
         format!("{stem}{}", self.temporaries)
     }
 
-    /// Integers that grow: alike more often than not, and otherwise up to 16 to 1.
+    /// Declares integer parameters that grow with the work. They are mostly equal, and otherwise
+    /// differ by up to 16 to 1.
     pub fn extents(&mut self, names: &[&'static str]) {
         let (are_alike, unit) = (self.chance(0.6), self.pick(&[1, 4, 32]));
         for name in names {
@@ -158,7 +160,7 @@ impl Draft {
         self.launch_in(dimensions, (group != [0; 3]).then_some(group));
     }
 
-    /// Over rows `i` and columns `j`. Neighbouring work-items mostly share a row.
+    /// Launches over rows `i` and columns `j`. Neighbouring work-items mostly share a row.
     pub fn launch_grid(&mut self, rows: &str, columns: &str) {
         match self.chance(0.8) {
             true => self.launch(&[("j", columns), ("i", rows)]),
@@ -166,7 +168,7 @@ impl Draft {
         }
     }
 
-    /// With no guard, which would keep some work-items from a barrier.
+    /// Launches without a guard, as one would keep some work-items from a barrier.
     pub fn launch_whole(&mut self, dimensions: &[(&'static str, &str)], group: [usize; 3]) {
         self.guard = Guard::None;
         self.launch_in(dimensions, Some(group));
@@ -259,7 +261,7 @@ impl Draft {
     }
 }
 
-/// `for` with its counter from 0.
+/// Writes the head of a `for` loop that counts from 0.
 pub fn count(counter: &str, bound: impl std::fmt::Display) -> String {
     format!("for ($K {counter} = 0; {counter} < {bound}; {counter}++)")
 }

@@ -6,7 +6,7 @@ use crate::reference::Type::{self, Double, Float, Int, Uint};
 
 const GROUP: [usize; 3] = [256, 1, 1];
 
-/// The most telling come first, as a short budget may not reach the others.
+/// The most telling kernels come first, as a short budget may not reach the others.
 pub fn micro_benchmarks() -> Vec<Generated> {
     let multiply_add = "# = # * 0.5$f + x;";
     vec![
@@ -53,7 +53,7 @@ fn over_items(name: &str, body: &str, declare: impl FnOnce(&mut Draft)) -> Gener
     d.finish(format!("micro_{name}"), "n", body)
 }
 
-/// Four independent chains of `step`, whose variable is `#`. Each differs from its start.
+/// Writes four independent chains of `step`, whose variable is `#`. Each starts from another value.
 fn chains(step: &str, length: usize, head: &str) -> String {
     let each = |line: &str| ["p", "q", "r", "s"].map(|v| line.replace('#', v) + "\n").concat();
     let steps = each(step).repeat(length);
@@ -62,7 +62,7 @@ fn chains(step: &str, length: usize, head: &str) -> String {
     format!("{start}\n{steps}out[i] = p + q + r + s;")
 }
 
-/// With no loop, so that any driver can vectorise across work-items.
+/// The kernel has no loop, so that any driver can vectorise across work-items.
 fn throughput(name: &str, element: Type, step: &str, length: usize) -> Generated {
     over_items(name, &chains(step, length, ""), |d| {
         d.element = element;
@@ -77,7 +77,7 @@ fn looped() -> Generated {
     })
 }
 
-/// One work-item's dependent multiply-adds.
+/// One work-item runs multiply-adds that each depend on the one before.
 fn chain() -> Generated {
     let mut d = Draft::plain(0);
     d.extents(&["n"]);
@@ -89,7 +89,7 @@ fn chain() -> Generated {
     d.finish("micro_chain".into(), "n", &body)
 }
 
-/// A loop over a tile in local memory, in which `@` is a barrier.
+/// The kernel loops over a tile in local memory. In `step`, `@` stands for a barrier.
 fn shared(name: &str, step: &str) -> Generated {
     let body = format!(
         "__local float tile[256];

@@ -2,12 +2,12 @@
 
 use crate::opencl::{Device, Error, devices};
 
-/// The device whose index is `wanted`, or whose name contains it in any letter case.
+/// Finds the device whose index is `wanted`, or whose name contains it in any letter case.
 pub fn select(wanted: &str) -> Result<Device, Error> {
     select_among(&devices()?, wanted).cloned()
 }
 
-/// As [`select`], from a list. A whole name wins over longer names that contain it.
+/// Works like [`select`], on a given list. A whole name wins over longer names that contain it.
 pub fn select_among<'a>(devices: &'a [Device], wanted: &str) -> Result<&'a Device, Error> {
     if devices.is_empty() {
         return Err(Error::NoDevices);

@@ -1,13 +1,13 @@
 //! Gets a recorded program's IR from clang, in the dialect of the device that ran it.
 
+use super::Reason;
+use super::dialect::{self, Dialect};
+use super::options::BuildOptions;
+use super::protocol::{Origin, Unit};
+use super::run::scratch_folder;
+use super::signature::{self, IntegerParameter};
 use crate::clang::Clang;
 use crate::opencl::Device;
-use crate::recording::Side;
-use crate::recording::dialect::{self, Dialect};
-use crate::recording::options::BuildOptions;
-use crate::recording::protocol::Unit;
-use crate::recording::run::scratch_folder;
-use crate::recording::signature::{self, IntegerParameter};
 use devmap_files::{Error, Result, write_atomic};
 use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
@@ -19,7 +19,8 @@ use std::rc::Rc;
 /// A program as the pass would first see it.
 #[derive(Debug)]
 pub struct Module {
-    /// From the IR, so that a changed header gives a new name, and an unused macro does not.
+    /// The name is a hash of the IR, so that a changed header gives a new name, and an unused macro
+    /// does not.
     pub name: String,
     pub ir: String,
     pub units: Vec<(Unit, Dialect)>,
@@ -32,38 +33,43 @@ impl Module {
         Self { name, kernels: signature::kernels(&ir), ir, units }
     }
 
-    /// Relative to the table.
+    /// Gives the IR's path, relative to the table.
     pub fn file(&self) -> String {
         format!("kernels/{}.ll", self.name)
     }
 }
 
-pub struct Compiler<'a> {
+pub struct Compiler {
     clang: Clang,
     claims: Vec<String>,
-    devices: [&'a Device; 2],
-    /// By device and `-cl-std=`.
-    dialects: BTreeMap<(Side, Option<String>), Dialect>,
+    /// The key is a device's index and a build's `-cl-std=`.
+    dialects: BTreeMap<(usize, Option<String>), Dialect>,
     modules: BTreeMap<Vec<(Unit, Dialect)>, Rc<Module>>,
 }
 
-impl<'a> Compiler<'a> {
-    pub fn new(clang: &Path, devices: [&'a Device; 2]) -> Result<Self> {
+/// A program's module, or the reason that it has none.
+pub type Compiled = std::result::Result<Rc<Module>, Reason>;
+
+impl Compiler {
+    /// Asks each device for its dialect now, so that a fault shows before the program runs.
+    pub fn new(clang: &Path, devices: &[Device]) -> Result<Self> {
         let clang = Clang::at(clang);
         let claims = dialect::claimed_by(&clang)
             .map_err(|cause| Error::new(format!("{cause}; recording needs clang for the IR")))?;
         let mut compiler =
-            Self { clang, claims, devices, dialects: BTreeMap::new(), modules: BTreeMap::new() };
-        for side in Side::BOTH {
-            compiler.dialect(side, None)?;
-        }
+            Self { clang, claims, dialects: BTreeMap::new(), modules: BTreeMap::new() };
+        devices.iter().try_for_each(|device| compiler.dialect(device, None).map(drop))?;
         Ok(compiler)
     }
 
-    /// The error is clang's first.
-    pub fn compile(&mut self, side: Side, units: &[Unit]) -> Result<Rc<Module>> {
+    pub fn compile(&mut self, device: &Device, origin: &Origin) -> Compiled {
+        let Origin::Source(units) = origin else { return Err(Reason::Binary) };
+        self.module(device, units).map_err(|error| Reason::DoesNotCompile(error.to_string()))
+    }
+
+    fn module(&mut self, device: &Device, units: &[Unit]) -> Result<Rc<Module>> {
         let with_dialect = |unit: &Unit| {
-            Ok((unit.clone(), self.dialect(side, BuildOptions::parse(&unit.options).standard)?))
+            Ok((unit.clone(), self.dialect(device, BuildOptions::parse(&unit.options).standard)?))
         };
         let units = units.iter().map(with_dialect).collect::<Result<Vec<_>>>()?;
         Ok(Rc::clone(match self.modules.entry(units) {
@@ -75,11 +81,10 @@ impl<'a> Compiler<'a> {
         }))
     }
 
-    fn dialect(&mut self, side: Side, standard: Option<String>) -> Result<Dialect> {
-        Ok(match self.dialects.entry((side, standard.clone())) {
+    fn dialect(&mut self, device: &Device, standard: Option<String>) -> Result<Dialect> {
+        Ok(match self.dialects.entry((device.index, standard.clone())) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(new) => {
-                let device = self.devices[side as usize];
                 new.insert(Dialect::of(device, standard.as_deref(), &self.claims)?).clone()
             }
         })

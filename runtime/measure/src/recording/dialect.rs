@@ -1,8 +1,9 @@
 //! The OpenCL C that a device's compiler speaks, and how to make clang speak it too.
 
+use super::options::BuildOptions;
 use crate::clang::Clang;
-use crate::opencl::{Device, macro_values};
-use crate::recording::options::BuildOptions;
+use crate::device::macro_values;
+use crate::opencl::Device;
 use devmap_files::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -23,13 +24,13 @@ const STANDARD_MACROS: [&str; 8] = [
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Dialect {
-    /// As `-cl-std=` for clang.
+    /// The language version, as clang's flag `-cl-std=`.
     standard: String,
     /// Each macro that the device was asked about, with its value if it is defined.
     macros: BTreeMap<String, Option<u32>>,
 }
 
-/// The extensions and features that clang claims for SPIR, whatever the device.
+/// Lists the extensions and features that clang claims for SPIR, whatever the device.
 pub fn claimed_by(clang: &Clang) -> Result<Vec<String>> {
     let flags = ["-x", "cl", "-target", "spir64", "-cl-std=CL3.0", "-dM", "-E"];
     let output = clang.invocation().flags(flags).on_text("")?.or_first_error();
@@ -50,7 +51,7 @@ impl Dialect {
         let listed = extensions.split_whitespace().filter(is_name);
         let names = claims.iter().map(String::as_str).chain(listed).chain(STANDARD_MACROS);
         let names = Vec::from_iter(BTreeSet::from_iter(names));
-        let values = macro_values(device, standard.unwrap_or(""), &names).map_err(Error::new)?;
+        let values = macro_values(device, standard.unwrap_or(""), &names)?;
         Ok(Self::new(standard, names.into_iter().map(String::from).zip(values).collect()))
     }
 
@@ -82,7 +83,8 @@ impl Dialect {
         switches.chain([self.standard.clone()]).collect()
     }
 
-    /// Lines to put before the source. Flags would not do, as clang's header defines macros too.
+    /// Gives lines to put before the source. Flags would not do, as clang's header defines macros
+    /// too.
     pub fn prelude(&self, options: &BuildOptions) -> String {
         let lines = |(name, value): (&String, &Option<u32>)| match value {
             Some(value) => format!("#undef {name}\n#define {name} {value}\n"),

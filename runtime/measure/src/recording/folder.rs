@@ -1,9 +1,10 @@
 //! The output folder: the table, the kernels that it names, and the devices that it describes.
 
+use super::compile::Module;
+use super::row::LaunchRow;
+use super::table::StoredTable;
+use crate::device::Description;
 use crate::opencl::Device;
-use crate::recording::compile::Module;
-use crate::recording::row::LaunchRow;
-use crate::recording::table::StoredTable;
 use devmap_files::{Error, Result, read_versioned, to_json, write_durable};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -22,12 +23,12 @@ struct Manifest {
 
 /// A device as `recording.json` names it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct StoredDevice {
-    pub name: String,
-    pub platform: String,
-    pub driver: String,
+struct StoredDevice {
+    name: String,
+    platform: String,
+    driver: String,
     #[serde(default)]
-    pub host_clock: bool,
+    host_clock: bool,
 }
 
 #[derive(Serialize)]
@@ -58,18 +59,30 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Makes the folder, and checks that it can take rows from these devices.
-    pub fn open(path: &Path, devices: [&Device; 2], host_clock: [bool; 2]) -> Result<Self> {
+    /// Makes the folder, and checks that it can take rows from this CPU and GPU.
+    pub fn open(path: &Path, devices: [&Description; 2]) -> Result<Self> {
+        let stored = devices.map(|device| {
+            let Description { name, platform, driver, host_clock, .. } = device.clone();
+            StoredDevice { name, platform, driver, host_clock }
+        });
+        Self::with_devices(path, stored)
+    }
+
+    pub(super) fn for_opencl(
+        path: &Path,
+        devices: &[Device; 2],
+        host_clock: [bool; 2],
+    ) -> Result<Self> {
         let stored = [0, 1].map(|side| {
             let Device { name, platform, driver, .. } = devices[side].clone();
             StoredDevice { name, platform, driver, host_clock: host_clock[side] }
         });
-        Self::open_for(path, stored)
+        Self::with_devices(path, stored)
     }
 
-    pub fn open_for(path: &Path, [cpu, gpu]: [StoredDevice; 2]) -> Result<Self> {
+    fn with_devices(path: &Path, [cpu, gpu]: [StoredDevice; 2]) -> Result<Self> {
         let writable = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
-        writable.map_err(|cause| Error::in_file(path, format!("cannot write: {cause}")))?;
+        writable.map_err(Error::unwritable(path))?;
         let folder =
             Self { path: path.to_owned(), manifest: Manifest { format: FORMAT, cpu, gpu } };
         folder.read().map(|_| folder)
@@ -83,12 +96,17 @@ impl Folder {
         self.path.join("recording.json")
     }
 
-    pub fn count(&self) -> Result<usize> {
+    pub(super) fn count(&self) -> Result<usize> {
         Ok(self.read()?.rows())
     }
 
-    /// Returns the new number of rows. The table comes last, so it never names a missing file.
-    pub fn add(&self, rows: &[LaunchRow], modules: &[Rc<Module>]) -> Result<usize> {
+    /// The files that the rows name must be in place. Returns the new number of rows.
+    pub fn add(&self, rows: &[LaunchRow]) -> Result<usize> {
+        self.add_with(rows, &[])
+    }
+
+    /// Also stores the rows' modules. The table comes last, so it never names a missing file.
+    pub(super) fn add_with(&self, rows: &[LaunchRow], modules: &[Rc<Module>]) -> Result<usize> {
         // Recordings that end together take turns, where the file system can lock.
         let _lock = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
         let table = self.read()?;

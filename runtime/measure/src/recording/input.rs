@@ -11,7 +11,7 @@ const CHUNK: usize = 64 << 10;
 pub enum Input {
     Nothing,
     Terminal,
-    /// Rewound to this offset for each run.
+    /// The file is rewound to this offset for each run.
     File(File, u64),
     Pipe(Arc<Replay>),
 }

@@ -1,17 +1,20 @@
 //! Pairs the CPU's work with the GPU's, and picks the pairs that become rows.
 
-use crate::recording::compile::Module;
-use crate::recording::left_out::{LeftOut, Omissions, Reason};
-use crate::recording::measure::MeasuredLaunch;
-use crate::recording::row::LaunchRow;
-use crate::recording::work::{Compile, Work, gather};
-use crate::recording::{Notice, Side};
+use super::compile::Module;
+use super::left_out::{LeftOut, Omissions, Reason};
+use super::measure::MeasuredLaunch;
+use super::row::LaunchRow;
+use super::work::{Compile, Work, gather};
+use super::{Notice, Side};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::rc::Rc;
 
-/// The most rows that one recording adds for a kernel at one `transfer` and `wgsize`.
+/// The most rows that one recording adds for a kernel at one `transfer` and `wgsize`. The value is
+/// tuned by judgement.
 const MAX_ROWS_PER_SIZE: usize = 16;
+/// The most rows that one recording adds for a kernel at all sizes. The value is tuned by
+/// judgement.
 const MAX_ROWS_PER_KERNEL: usize = 256;
 
 pub struct Joined {
@@ -79,6 +82,7 @@ fn pair_by<'a, Key: Hash + Eq>(
 }
 
 /// Scratch space may differ by device, but the times of a larger problem say nothing of a smaller.
+/// The margin of a tenth is tuned by judgement.
 fn is_one_problem([cpu, gpu]: Pair) -> bool {
     let is_close = |one: u64, other: u64| one.abs_diff(other) <= one.max(other) / 10;
     is_close(cpu.shape.transfer, gpu.shape.transfer)
@@ -103,7 +107,7 @@ fn sample(mut pairs: Vec<Pair>) -> (Vec<Pair>, Vec<Notice>) {
     (kept, notices)
 }
 
-/// At most `limit` items at equal steps, with the first and the last.
+/// Picks at most `limit` items at equal steps, with the first and the last.
 fn evenly<T: Copy>(items: &[T], limit: usize) -> Vec<T> {
     match items.len() <= limit {
         true => items.to_vec(),
@@ -114,14 +118,15 @@ fn evenly<T: Copy>(items: &[T], limit: usize) -> Vec<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Range;
     use crate::recording::measure::Place;
-    use crate::recording::protocol::{Argument, Origin, Range, Unit};
+    use crate::recording::protocol::{Argument, Origin, Unit};
     use crate::recording::times::Times;
 
     const IR: &str = "define spir_kernel void @k(i32 %0, float %1) !kernel_arg_base_type !0 {\n\
                       !0 = !{!\"int\", !\"float\"}";
 
-    /// A launch of 1 ms on a working set whose transfers took 10.
+    /// Makes a launch of 1 ms on a working set whose transfers took 10.
     fn launch(items: u64, integer: u64) -> MeasuredLaunch {
         MeasuredLaunch {
             kernel: "k".into(),

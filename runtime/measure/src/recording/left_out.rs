@@ -1,7 +1,7 @@
 //! Launches that get no row, and why.
 
-use crate::recording::Side;
-use crate::recording::protocol::Range;
+use super::Side;
+use crate::Range;
 use devmap_files::show_size;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -9,7 +9,7 @@ use std::fmt;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
     Binary,
-    /// With clang's first error.
+    /// It holds clang's first error.
     DoesNotCompile(String),
     /// Clang's IR has no such kernel, as when it depends on a vendor's macro.
     NotInSource,

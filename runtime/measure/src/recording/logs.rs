@@ -1,15 +1,15 @@
 //! Reads what the layer wrote during a run.
 
-use crate::recording::protocol::{BROKEN_EXTENSION, Event, PROTOCOL};
+use super::protocol::{BROKEN_EXTENSION, Event, PROTOCOL};
 use devmap_files::{Error, Result};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-/// One for each process, in the order in which they started.
+/// Lists each process's log, in the order in which they started.
 pub fn log_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let paths = fs::read_dir(folder).and_then(|files| files.map(|file| Ok(file?.path())).collect());
-    let mut paths: Vec<PathBuf> = paths.map_err(unreadable(folder))?;
+    let mut paths: Vec<PathBuf> = paths.map_err(Error::unreadable(folder))?;
     paths.sort();
     if paths.iter().any(|path| path.extension() == Some(BROKEN_EXTENSION.as_ref())) {
         let cause = "the recorder could not write its log; free some space, or set TMPDIR";
@@ -18,12 +18,14 @@ pub fn log_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// `device` is the name of the one that the process was to use.
+/// `device` names the device that the process was to use.
 pub fn read_log(path: &Path, device: &str, mut note: impl FnMut(Event)) -> Result<()> {
-    let mut log = BufReader::new(File::open(path).map_err(unreadable(path))?);
+    let mut log = BufReader::new(File::open(path).map_err(Error::unreadable(path))?);
     let mut line = Vec::new();
     // A process that was killed may leave half a line.
-    while log.read_until(b'\n', &mut line).map_err(unreadable(path))? > 0 && line.ends_with(b"\n") {
+    while log.read_until(b'\n', &mut line).map_err(Error::unreadable(path))? > 0
+        && line.ends_with(b"\n")
+    {
         match serde_json::from_slice(&line) {
             Ok(Event::Start { protocol: PROTOCOL }) => {}
             Ok(Event::Start { .. }) | Err(_) => {
@@ -40,8 +42,4 @@ pub fn read_log(path: &Path, device: &str, mut note: impl FnMut(Event)) -> Resul
         line.clear();
     }
     Ok(())
-}
-
-fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::in_file(path, format!("cannot read: {cause}"))
 }

@@ -3,9 +3,10 @@
 //! Memory objects that a launch takes together, or that are copied into each other, form a *working
 //! set*. A launch is charged all of its working set's transfers, in bytes and in time.
 
-use crate::recording::logs::{log_files, read_log};
-use crate::recording::protocol::{Argument, Event, Id, Memory, Origin, Range};
-use crate::recording::times::Times;
+use super::logs::{log_files, read_log};
+use super::protocol::{Argument, Event, Id, Memory, Origin};
+use super::times::Times;
+use crate::Range;
 use devmap_files::Result;
 use std::collections::HashMap;
 use std::path::Path;
@@ -19,7 +20,7 @@ pub struct MeasuredLaunch {
     pub range: Range,
     pub arguments: Box<[Argument]>,
     pub place: Place,
-    /// Without those that were enqueued, but never seen to finish.
+    /// Launches that were enqueued but never seen to finish have no time.
     pub times: Times,
     /// By the host's clock, the first time may include compiling, and is kept out of `times`.
     pub cold: Times,
@@ -42,7 +43,7 @@ impl MeasuredLaunch {
     }
 }
 
-/// Where in a run a launch is first made.
+/// The point in a run at which a launch is first made.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Place {
     pub process: usize,
@@ -56,7 +57,7 @@ pub struct Measurements {
     pub has_fine_grained_memory: bool,
 }
 
-/// Nothing where no process reached the layer.
+/// Gives `None` if no process reached the layer.
 pub fn read_logs(folder: &Path, device: &str, host_clock: bool) -> Result<Option<Measurements>> {
     let (paths, mut measurements) = (log_files(folder)?, Measurements::default());
     for (number, path) in paths.iter().enumerate() {
@@ -70,7 +71,7 @@ pub fn read_logs(folder: &Path, device: &str, host_clock: bool) -> Result<Option
     Ok((!paths.is_empty()).then_some(measurements))
 }
 
-/// Of one memory object, or of a working set.
+/// The size and the transfers of one memory object, or of a working set.
 #[derive(Default, Clone, Copy)]
 struct Usage {
     size: u64,
@@ -180,7 +181,7 @@ impl Process {
     }
 }
 
-/// Union-find, where an id without a parent names its set.
+/// This is a union-find structure, in which an id without a parent names its set.
 #[derive(Default)]
 struct WorkingSets(HashMap<Id, Id>);
 

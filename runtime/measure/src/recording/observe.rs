@@ -1,21 +1,23 @@
 //! Times a program's kernels on one device, as often as the caller likes.
 
-use crate::opencl::has_sound_clock;
-use crate::recording::compile::{Compiler, Module};
-use crate::recording::measure::{MeasuredLaunch, read_logs};
-use crate::recording::protocol::{Argument, Origin, Range};
-use crate::recording::run::Runner;
-use crate::recording::{Request, Side, note_ignored_signals, signals};
+use super::compile::{Compiled, Compiler};
+use super::measure::{MeasuredLaunch, read_logs};
+use super::protocol::Argument;
+use super::run::Runner;
+use super::{HostProgram, Reason, note_ignored_signals, signals};
+use crate::Range;
+use crate::device::has_sound_clock;
+use crate::opencl::Device;
 use devmap_files::{Error, Result};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-/// Runs the request's program on its `cpu`. It writes nothing to its `output`.
 pub struct Observer<'a> {
-    request: &'a Request,
+    program: &'a HostProgram,
+    device: &'a Device,
     runner: Runner<'a>,
-    compiler: Compiler<'a>,
+    compiler: Compiler,
     pub uses_host_clock: bool,
 }
 
@@ -24,46 +26,44 @@ pub struct Observed {
     pub kernel: Rc<str>,
     pub range: Range,
     pub count: u64,
-    /// The mean of those launches.
+    /// The mean time of one launch.
     pub nanoseconds: f64,
-    /// The size of the buffers that it takes.
+    /// The size of the buffers that the kernel takes.
     pub bytes: u64,
     launch: MeasuredLaunch,
-    module: std::result::Result<Rc<Module>, String>,
+    module: Compiled,
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(request: &'a Request) -> Result<Self> {
+    pub fn new(program: &'a HostProgram, device: &'a Device) -> Result<Self> {
         note_ignored_signals();
-        let compiler = Compiler::new(&request.clang, [&request.cpu; 2])?;
-        let uses_host_clock = !has_sound_clock(&request.cpu).map_err(Error::new)?;
-        let runner = Runner::new(request, [uses_host_clock; 2])?;
-        Ok(Self { request, runner, compiler, uses_host_clock })
+        let compiler = Compiler::new(&program.clang, std::slice::from_ref(device))?;
+        let uses_host_clock = !has_sound_clock(device)?;
+        let runner = Runner::new(program)?;
+        Ok(Self { program, device, runner, compiler, uses_host_clock })
     }
 
-    /// Whether a signal came while the last observer lived.
+    /// True if a signal came while the last observer lived.
     pub fn was_interrupted() -> bool {
         signals::received().is_some()
     }
 
-    /// The launches of one run that were seen to finish. A run that fails is an error.
+    /// Runs the program, and gives the launches that were seen to finish. A run that fails is an
+    /// error.
     pub fn run(&mut self) -> Result<Vec<Observed>> {
-        let read = |logs: &Path| read_logs(logs, &self.request.cpu.name, self.uses_host_clock);
-        let (status, measured) = self.runner.run(Side::Cpu, &mut |_| {}, &read)?;
+        let read = |logs: &Path| read_logs(logs, &self.device.name, self.uses_host_clock);
+        let (status, measured) =
+            self.runner.run(self.device, self.uses_host_clock, &mut |_| {}, &read)?;
         if Self::was_interrupted() {
             return Err(Error::new("interrupted"));
         } else if !status.success() {
-            let cause = format!("it failed ({status}) on the device '{}'", self.request.cpu.name);
-            return Err(Error::in_file(self.request.program.as_ref(), cause));
+            let cause = format!("it failed ({status}) on the device '{}'", self.device.name);
+            return Err(Error::in_file(&self.program.path, cause));
         }
         let mut modules = BTreeMap::new();
         let observed = |launch: MeasuredLaunch| {
-            let module = modules.entry(Rc::clone(&launch.origin)).or_insert_with(|| {
-                let Origin::Source(units) = &*launch.origin else {
-                    return Err("it was not built from source".to_owned());
-                };
-                self.compiler.compile(Side::Cpu, units).map_err(|error| error.to_string())
-            });
+            let compile = || self.compiler.compile(self.device, &launch.origin);
+            let module = modules.entry(Rc::clone(&launch.origin)).or_insert_with(compile);
             let buffers = launch.arguments.iter().filter_map(|argument| match argument {
                 Argument::Memory(memory) => Some(memory.bytes),
                 _ => None,
@@ -85,9 +85,13 @@ impl<'a> Observer<'a> {
 }
 
 impl Observed {
-    /// Its program as LLVM's text, or why there is none.
+    /// Gives the kernel's program as textual IR, or why there is none.
     pub fn ir(&self) -> std::result::Result<&str, &str> {
-        self.module.as_ref().map(|module| module.ir.as_str()).map_err(String::as_str)
+        match &self.module {
+            Ok(module) => Ok(&module.ir),
+            Err(Reason::DoesNotCompile(error)) => Err(error),
+            Err(_) => Err("it was not built from source"),
+        }
     }
 
     /// The position and value of each integer argument.

@@ -42,7 +42,7 @@ impl BuildOptions {
         options
     }
 
-    /// Whether a `-D` or a `-U` names this macro.
+    /// True if a `-D` or a `-U` names this macro.
     pub fn sets(&self, name: &str) -> bool {
         let mut macros = (self.flags.iter())
             .filter_map(|flag| flag.strip_prefix("-D").or(flag.strip_prefix("-U")));
@@ -50,7 +50,7 @@ impl BuildOptions {
     }
 }
 
-/// The flags with which clang compiles source as a driver does with these build options.
+/// Gives the flags with which clang compiles source as a driver does with these build options.
 pub fn clang_flags(build_options: &str) -> Vec<String> {
     let BuildOptions { flags, standard, .. } = BuildOptions::parse(build_options);
     flags.into_iter().chain(standard).chain(["-I.".into()]).collect()

@@ -2,16 +2,17 @@
 //! environment; each process that uses OpenCL answers with a log, one JSON [`Event`] a line.
 //! Logs last only as long as a recording, so this is no stored format.
 
+use crate::Range;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 /// The environment variable that holds [`Settings`] as JSON.
 pub const SETTINGS_VARIABLE: &str = "DEVMAP_RECORDER";
 
-/// Set where the device's clock does not work, and the layer is to use the host's.
+/// This variable is set if the device's clock does not work, and the layer is to use the host's.
 pub const HOST_CLOCK_VARIABLE: &str = "DEVMAP_RECORDER_HOST_CLOCK";
 
-/// Raised whenever these types change, to catch a layer from another release.
+/// This is raised whenever these types change, to catch a layer from another release.
 pub const PROTOCOL: u32 = 2;
 
 /// The extension that a log gets when it is known to miss something.
@@ -40,7 +41,6 @@ pub type Id = u64;
 /// `Launched`, `Moved` and `Copied` come in the order in which the program enqueued them. Times
 /// come later, as the commands finish.
 #[derive(Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Event {
     Start {
         protocol: u32,
@@ -57,7 +57,7 @@ pub enum Event {
         program: Id,
         kernel: String,
         range: Range,
-        /// By position.
+        /// The arguments are in their order.
         arguments: Vec<Argument>,
         /// Shared virtual memory that the kernel reaches through stored pointers.
         indirect: Vec<Memory>,
@@ -130,26 +130,4 @@ pub struct Unit {
     pub directory: String,
     /// The name and text of each header given to `clCompileProgram`.
     pub headers: Vec<(String, String)>,
-}
-
-/// An NDRange, with 1 in unused dimensions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Range {
-    pub global: [u64; 3],
-    pub local: Option<[u64; 3]>,
-}
-
-impl Range {
-    pub fn work_items(&self) -> u64 {
-        product(self.global)
-    }
-
-    /// 0 where the program leaves the choice to the driver.
-    pub fn work_group_size(&self) -> u64 {
-        self.local.map_or(0, product)
-    }
-}
-
-fn product(sizes: [u64; 3]) -> u64 {
-    sizes.into_iter().fold(1, u64::saturating_mul)
 }

@@ -1,8 +1,11 @@
 //! A row of the table, and its cells.
 
-use crate::recording::protocol::Range;
+use super::times::Times;
+use crate::Range;
+use devmap_files::median;
+use std::time::Duration;
 
-/// The first [`REQUIRED`] are those that every table has.
+/// Every table has the first [`REQUIRED`] of these columns.
 pub const COLUMNS: [&str; 21] = [
     "file",
     "kernel",
@@ -30,7 +33,6 @@ pub const REQUIRED: usize = 6;
 
 /// One piece of a program's work, as each device did it.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct LaunchRow {
     pub kernel: String,
     pub program: String,
@@ -39,7 +41,6 @@ pub struct LaunchRow {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct DeviceLaunch {
     /// The IR, relative to the table.
     pub file: String,
@@ -49,43 +50,22 @@ pub struct DeviceLaunch {
     pub arguments: Vec<(String, i128)>,
     /// How often one run makes this launch.
     pub launches: u64,
-    /// Milliseconds of one launch.
+    /// The time of one launch, in milliseconds.
     pub kernel_time: f64,
-    /// Milliseconds of one launch and of its working set's transfers.
+    /// The time of one launch and its working set's transfers, in milliseconds.
     pub runtime: f64,
     /// The standard deviation of the launches' times over their mean, if there were several.
     pub spread: Option<f64>,
 }
 
-/// The part of a row that the classifiers learn from. Times are in milliseconds, and `file` is
-/// relative to the table.
-#[derive(Debug, Clone, PartialEq)]
-pub struct RuntimeRow {
-    pub file: String,
-    pub kernel: String,
-    pub transfer: u64,
-    pub wgsize: u64,
-    pub runtime_cpu: f64,
-    pub runtime_gpu: f64,
-    pub program: String,
-}
-
-impl From<&LaunchRow> for RuntimeRow {
-    fn from(LaunchRow { kernel, program, cpu, gpu }: &LaunchRow) -> Self {
-        Self {
-            file: cpu.file.clone(),
-            kernel: kernel.clone(),
-            transfer: cpu.transfer,
-            wgsize: cpu.range.work_group_size(),
-            runtime_cpu: cpu.runtime,
-            runtime_gpu: gpu.runtime,
-            program: program.clone(),
-        }
-    }
+/// A time is at least 1 ns, as 0 would break every ratio that is taken of the table.
+pub fn to_milliseconds(nanoseconds: f64) -> f64 {
+    nanoseconds.round().max(1.0) / 1e6
 }
 
 impl LaunchRow {
-    /// In the order of [`COLUMNS`]. No number has three decimals, which could be read as thousands.
+    /// The cells are in the order of [`COLUMNS`]. No number has three decimals, which could be read
+    /// as thousands.
     pub(crate) fn cells(&self, decimal_mark: &str) -> [String; COLUMNS.len()] {
         let (cpu, gpu) = (&self.cpu, &self.gpu);
         let number = |value: f64, digits| format!("{value:.digits$}").replace('.', decimal_mark);
@@ -125,13 +105,41 @@ fn if_other<T: PartialEq + Default>(cpu: T, gpu: T) -> T {
 }
 
 impl DeviceLaunch {
-    /// The cells `global`, `local` and `args`.
+    /// Sums up a launch that was timed at least once. The median counts: a program seldom meets the
+    /// least.
+    pub fn median_of(
+        file: String,
+        range: Range,
+        arguments: Vec<(String, i128)>,
+        times: &[Duration],
+        (transfer, transfer_time): (u64, Duration),
+    ) -> Self {
+        let mut all = Times::default();
+        times.iter().for_each(|time| all.add(Times::of(time.as_nanos() as u64)));
+        let typical = median(&Vec::from_iter(times.iter().map(|time| time.as_nanos() as f64)));
+        let kernel_time = to_milliseconds(typical);
+        let runtime = kernel_time + transfer_time.as_secs_f64() * 1e3;
+        let spread = all.spread();
+        Self { file, transfer, range, arguments, launches: 1, kernel_time, runtime, spread }
+    }
+
+    /// Gives the cells `global`, `local` and `args`.
     fn sizes(&self) -> [String; 3] {
         let Range { global, local } = self.range;
-        let is_used = |&at: &usize| global[at] > 1 || local.is_some_and(|local| local[at] > 1);
-        let last = (0..3).rfind(is_used).unwrap_or(0);
-        let show = |sizes: [u64; 3]| sizes.map(|size| size.to_string())[..=last].join("x");
+        let used = self.range.dimensions();
+        let show = |sizes: [u64; 3]| sizes.map(|size| size.to_string())[..used].join("x");
         let arguments = self.arguments.iter().map(|(name, value)| format!("{name}={value}"));
         [show(global), local.map(show).unwrap_or_default(), Vec::from_iter(arguments).join(" ")]
     }
+}
+
+#[test]
+fn a_launch_takes_its_median_time() {
+    let milliseconds = |times: &[u64]| {
+        let times = Vec::from_iter(times.iter().copied().map(Duration::from_millis));
+        let range = Range { global: [1; 3], local: None };
+        DeviceLaunch::median_of("k.cl".into(), range, vec![], &times, Default::default())
+            .kernel_time
+    };
+    assert_eq!([&[500, 125, 250][..], &[500, 125]].map(milliseconds), [250.0, 312.5]);
 }

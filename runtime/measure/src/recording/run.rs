@@ -1,13 +1,15 @@
 //! Runs the program once, with the layer in it.
 
-use crate::opencl::opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
-use crate::recording::input::Input;
-use crate::recording::protocol::{HOST_CLOCK_VARIABLE, SETTINGS_VARIABLE, Settings};
-use crate::recording::signals::{self, Forwarding};
-use crate::recording::{Attach, Progress, Request, Side};
+use super::input::Input;
+use super::protocol::{HOST_CLOCK_VARIABLE, SETTINGS_VARIABLE, Settings};
+use super::signals::{self, Forwarding};
+use super::{Attach, HostProgram, Side};
+use crate::opencl::Device;
 use devmap_files::{Error, Result, find_library};
+use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use tempfile::TempDir;
@@ -15,20 +17,38 @@ use tempfile::TempDir;
 const LIBRARY: &str = "libdevmap_recorder.so";
 const LAYERS: &str = "OPENCL_LAYERS";
 
+#[derive(Debug, Clone, Copy)]
+pub enum Progress {
+    /// A run is about to start; `round` counts from 1.
+    Run { round: u32, side: Side },
+    /// The layer was not loaded, so the run starts again with preloading.
+    Preloading,
+}
+
+/// Why a recording ended before its last run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    /// `seen` says whether the layer saw any OpenCL call before the failure.
+    Failed {
+        side: Side,
+        status: ExitStatus,
+        seen: bool,
+    },
+    Interrupted,
+}
+
 pub struct Runner<'a> {
-    request: &'a Request,
+    program: &'a HostProgram,
     library: PathBuf,
-    /// Nothing until a run has shown what reaches the program.
+    /// It is `None` until a run has shown what reaches the program.
     attach: Option<Attach>,
-    /// For each device, whether the host's clock stands in for its own.
-    host_clock: [bool; 2],
     input: Input,
     is_output_a_message: bool,
     forwarding: Forwarding,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(request: &'a Request, host_clock: [bool; 2]) -> Result<Self> {
+    pub fn new(program: &'a HostProgram) -> Result<Self> {
         let library = find_library(LIBRARY).and_then(|path| path.canonicalize().ok());
         let library = library.ok_or_else(|| {
             Error::new(format!(
@@ -36,12 +56,11 @@ impl<'a> Runner<'a> {
                  or set DEVMAP_LIB_DIR to its folder"
             ))
         })?;
-        let input = if request.silent { Input::Nothing } else { Input::of_this_process() };
+        let input = if program.silent { Input::Nothing } else { Input::of_this_process() };
         Ok(Self {
-            request,
+            program,
             library,
-            attach: request.attach.or(loader_lacks_layers().then_some(Attach::Preload)),
-            host_clock,
+            attach: program.attach.or(loader_lacks_layers().then_some(Attach::Preload)),
             input,
             is_output_a_message: false,
             forwarding: Forwarding::start(),
@@ -56,31 +75,52 @@ impl<'a> Runner<'a> {
     /// `read` gets the folder of logs, and gives nothing where the layer saw nothing of the program.
     pub fn run<T>(
         &mut self,
-        side: Side,
+        device: &Device,
+        host_clock: bool,
         progress: &mut dyn FnMut(Progress),
         read: &dyn Fn(&Path) -> Result<Option<T>>,
     ) -> Result<(ExitStatus, Option<T>)> {
-        let (status, measured) = self.run_with(self.attach.unwrap_or(Attach::Layer), side, read)?;
+        let (status, measured) =
+            self.run_with(self.attach.unwrap_or(Attach::Layer), device, host_clock, read)?;
         let may_retry =
-            status.success() || (self.request.ignore_failure && status.code().is_some());
+            status.success() || (self.program.ignore_failure && status.code().is_some());
         if self.attach.is_none() && measured.is_none() && may_retry && signals::received().is_none()
         {
             progress(Progress::Preloading);
             self.attach = Some(Attach::Preload);
-            return self.run(side, progress, read);
+            return self.run(device, host_clock, progress, read);
         }
         self.attach.get_or_insert(Attach::Layer);
         Ok((status, measured))
     }
 
+    /// Gives a run's exit code as a shell would, and the reason to stop there, if there is one.
+    pub fn outcome(&self, side: Side, status: ExitStatus, seen: bool) -> (u8, Option<Stop>) {
+        let received = signals::received();
+        let signal = received.or(status.signal());
+        let code = signal.map(|signal| 128 + signal).or(status.code()).unwrap_or(1) as u8;
+        let has_failed = signal.is_some() || (code != 0 && !self.program.ignore_failure);
+        let interrupt = received.map(|_| Stop::Interrupted);
+        (code, interrupt.or(has_failed.then_some(Stop::Failed { side, status, seen })))
+    }
+
+    /// The error for a run that ended well but left no log.
+    pub fn saw_nothing(&self) -> Error {
+        let cause = "the recorder saw no OpenCL call; the program makes none, or it clears \
+                     its environment, or it uses dlopen on a loader that lacks layers \
+                     (put the folder of ocl-icd's libOpenCL.so.1 in LD_LIBRARY_PATH)";
+        Error::in_file(&self.program.path, cause)
+    }
+
     fn run_with<T>(
         &self,
         attach: Attach,
-        side: Side,
+        device: &Device,
+        host_clock: bool,
         read: &dyn Fn(&Path) -> Result<T>,
     ) -> Result<(ExitStatus, T)> {
         let scratch = scratch_folder()?;
-        let unprepared = |cause| Error::in_file(scratch.path(), format!("cannot write: {cause}"));
+        let unprepared = Error::unwritable(scratch.path());
         let log_folder = scratch.path().join("logs");
         fs::create_dir(&log_folder).map_err(unprepared)?;
         let mut library = self.library.clone();
@@ -90,42 +130,41 @@ impl<'a> Runner<'a> {
             std::os::unix::fs::symlink(&self.library, &library).map_err(unprepared)?;
         }
 
-        let device = self.request.device(side);
         let settings = Settings {
             log_folder,
             device_index: device.index,
             device_name: device.name.clone(),
-            device_type: self.request.device_type.map(|side| match side {
+            device_type: self.program.device_type.map(|side| match side {
                 Side::Cpu => CL_DEVICE_TYPE_CPU,
                 Side::Gpu => CL_DEVICE_TYPE_GPU,
             }),
         };
         let variable = if attach == Attach::Layer { LAYERS } else { "LD_PRELOAD" };
-        let mut command = Command::new(&self.request.program);
+        let mut command = Command::new(&self.program.path);
         command
-            .args(&self.request.arguments)
+            .args(&self.program.arguments)
             .env(SETTINGS_VARIABLE, serde_json::to_string(&settings).map_err(Error::new)?)
             .env(variable, appended(variable, &library))
             // PyOpenCL's cache would hand the driver binaries in place of source.
             .env("PYOPENCL_NO_CACHE", "1")
             .stdin(self.input.prepare());
-        if attach == Attach::Preload && is_this_program(self.request.program.as_ref()) {
+        if attach == Attach::Preload && is_this_program(&self.program.path) {
             // devmap opens the loader by name, which would pass a preloaded library by. The empty
             // name has it look among all that is loaded: the hooks first, then the loader.
             let mut libraries = appended(variable, &library);
             libraries.push(":libOpenCL.so.1");
             command.env(variable, libraries).env("OPENCL_DYLIB_PATH", "");
         }
-        if self.host_clock[side as usize] {
+        if host_clock {
             command.env(HOST_CLOCK_VARIABLE, "1");
         }
-        if self.request.silent {
+        if self.program.silent {
             command.stdout(Stdio::null());
         } else if self.is_output_a_message {
             command.stdout(std::io::stderr());
         }
 
-        let program = self.request.program.as_ref();
+        let program = &self.program.path;
         let unrunnable = |cause| Error::in_file(program, format!("cannot run: {cause}"));
         signals::end_with_this_process(&mut command);
         let _lock = RunLock::take(settings.lock_file());
@@ -156,7 +195,7 @@ impl Drop for RunLock {
     }
 }
 
-/// Whether the loader that listed the devices, which is most likely the program's too, never
+/// True if the loader that listed the devices, which is most likely the program's too, never
 /// mentions the variable. Loaders have no query for this.
 fn loader_lacks_layers() -> bool {
     let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();

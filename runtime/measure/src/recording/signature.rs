@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 #[derive(Debug, Clone, PartialEq)]
 pub struct IntegerParameter {
     pub position: usize,
-    /// The position, where there is no plain name.
+    /// A parameter without a plain name is named by its position.
     pub name: String,
     bits: u32,
     is_signed: bool,

@@ -1,19 +1,19 @@
 //! Adds rows to a table, and leaves all else in it as its owner wrote it.
 
-use crate::recording::row::{COLUMNS, LaunchRow, REQUIRED};
+use super::row::{COLUMNS, LaunchRow, REQUIRED};
 use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes, write_durable};
 use std::path::{Path, PathBuf};
 
-/// What the optional column `format` may say.
+/// The highest number that the optional column `format` may hold.
 const FORMAT: u64 = 1;
 
 pub struct StoredTable {
     path: PathBuf,
     text: String,
     table: Table,
-    /// For each row, `transfer`, `wgsize` and the two times.
+    /// Each row's `transfer`, `wgsize` and two times.
     numbers: Vec<[f64; 4]>,
-    /// A spreadsheet takes a file for UTF-8 only if it has one.
+    /// A spreadsheet takes a file for UTF-8 only if it has a byte-order mark.
     needs_byte_order_mark: bool,
     has_carriage_returns: bool,
 }
@@ -55,7 +55,8 @@ impl StoredTable {
         write_durable(&self.path, format!("{mark}{text}").as_bytes())
     }
 
-    /// The text with the new rows at its end, and with any missing columns at the header's end.
+    /// Gives the text with the new rows at its end, and with any missing columns at the header's
+    /// end.
     fn with(&self, rows: &[LaunchRow]) -> Result<String> {
         let unfit = || Error::in_file(&self.path, "cannot add rows to it; save it as plain CSV");
         let (header, delimiter, mut names) = self.header().ok_or_else(unfit)?;
@@ -94,7 +95,7 @@ impl StoredTable {
         Err(unfit())
     }
 
-    /// The header's line, its delimiter, and its cells with those that have no name.
+    /// Finds the header's line, its delimiter and its cells, including those that have no name.
     fn header(&self) -> Option<(&str, u8, Vec<String>)> {
         let mut readings = self.text.lines().flat_map(|line| b",;\t|".map(|mark| (line, mark)));
         readings.find_map(|(line, delimiter)| {
@@ -128,14 +129,7 @@ fn bare(cell: &str) -> &str {
 
 /// Refuses a table that `devmap train` could not read, or that a later devmap wrote.
 fn numbers(table: &Table) -> Result<Vec<[f64; 4]>> {
-    if let Some(format) = table.optional("format")? {
-        for record in table.records().filter(|record| !record.text(format).is_empty()) {
-            if record.count(format)? > FORMAT {
-                let cause = "newer than this devmap reads; upgrade devmap";
-                return Err(record.cell_error(format, cause));
-            }
-        }
-    }
+    table.refuse_newer_format(FORMAT)?;
     let columns = COLUMNS[..REQUIRED].iter().map(|name| table.column(name));
     let columns = columns.collect::<Result<Vec<_>>>()?;
     let row = |record: devmap_files::Record| {
@@ -149,7 +143,7 @@ fn numbers(table: &Table) -> Result<Vec<[f64; 4]>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::recording::protocol::Range;
+    use crate::Range;
     use crate::recording::row::DeviceLaunch;
 
     const FIRST: &str = "file,kernel,transfer,wgsize,runtime_cpu,runtime_gpu";

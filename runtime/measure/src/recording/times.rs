@@ -1,6 +1,6 @@
 //! The times of one launch that was repeated.
 
-/// In nanoseconds.
+/// Times are in nanoseconds.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Times {
     pub count: u64,
@@ -24,7 +24,7 @@ impl Times {
         self.sum / self.count as f64
     }
 
-    /// The standard deviation over the mean. One time has none.
+    /// Gives the standard deviation divided by the mean, if there are several times.
     pub fn spread(&self) -> Option<f64> {
         (self.count > 1 && self.sum > 0.0).then(|| {
             let variance = (self.sum_of_squares - self.sum * self.mean()) / (self.count - 1) as f64;

@@ -1,14 +1,14 @@
 //! One run on one device, as the commands that the program enqueued, in their order.
 
-use crate::opencl::has_sound_clock;
-use crate::recording::compile::Compiler;
-use crate::recording::logs::{log_files, read_log};
-use crate::recording::protocol::{Argument, Direction, Event, Id, Memory, Origin, Range};
-use crate::recording::run::Runner;
-use crate::recording::{
-    Progress, Reason, Request, Side, Stop, note_ignored_signals, outcome, unseen,
-};
-use devmap_files::{Error, Result};
+use super::compile::Compiler;
+use super::logs::{log_files, read_log};
+use super::protocol::{Argument, Direction, Event, Id, Memory, Origin};
+use super::run::Runner;
+use super::{HostProgram, Progress, Reason, Side, Stop, note_ignored_signals};
+use crate::Range;
+use crate::device::has_sound_clock;
+use crate::opencl::Device;
+use devmap_files::Result;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -20,12 +20,12 @@ pub struct Trace {
     pub launches: Vec<TracedLaunch>,
     /// The bytes of each memory object, as far as the program used it.
     pub buffers: Vec<u64>,
-    /// Those of one process follow those of the one that started before it.
+    /// Each process's commands follow those of the process that started before it.
     pub commands: Vec<Command>,
     pub has_fine_grained_memory: bool,
-    /// Where the run ended early.
+    /// Why the run ended early, if it did.
     pub stop: Option<Stop>,
-    /// The program's, or 128 plus a signal.
+    /// The program's exit status, or 128 plus a signal.
     pub exit_code: u8,
 }
 
@@ -35,18 +35,19 @@ pub struct TracedLaunch {
     /// An index into the trace's programs.
     pub program: usize,
     pub range: Range,
-    /// By position. The id of a memory object is an index into the trace's buffers.
+    /// The arguments are in their order. The id of a memory object is an index into the trace's
+    /// buffers.
     pub arguments: Vec<Argument>,
     /// The buffers that the kernel reaches through stored pointers.
     pub indirect: Vec<usize>,
-    /// Of all its launches that were seen to finish.
+    /// The total time of those of its launches that were seen to finish.
     pub measured_seconds: f64,
 }
 
 /// The numbers are indices into the trace's launches and buffers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Command {
-    /// `count` times in a row.
+    /// The same launch is made `count` times in a row.
     Launch {
         launch: usize,
         count: u64,
@@ -62,36 +63,36 @@ pub enum Command {
     },
 }
 
-/// Runs the program once, on the request's `cpu`. What it prints goes to standard error. The
-/// request's `gpu`, `repeat` and `output` are not used, and signals are as for `record_launches`.
-pub fn trace(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Trace> {
+/// Runs the program once. What it prints goes to standard error. Signals are passed on to it, as
+/// in [`record`](super::record).
+pub fn trace(
+    program: &HostProgram,
+    device: &Device,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Trace> {
     note_ignored_signals();
-    let device = &request.cpu;
-    let mut compiler = Compiler::new(&request.clang, [device; 2])?;
-    let host_clock = !has_sound_clock(device).map_err(Error::new)?;
-    let mut runner = Runner::new(request, [host_clock; 2])?.with_output_as_messages();
+    let mut compiler = Compiler::new(&program.clang, std::slice::from_ref(device))?;
+    let host_clock = !has_sound_clock(device)?;
+    let mut runner = Runner::new(program)?.with_output_as_messages();
     let (status, read) =
-        runner.run(Side::Cpu, progress, &|logs| Reader::read(logs, &device.name))?;
-    drop(runner);
-    let (exit_code, stop) = outcome(request, Side::Cpu, status, read.is_some());
+        runner.run(device, host_clock, progress, &|logs| Reader::read(logs, &device.name))?;
+    let (exit_code, stop) = runner.outcome(Side::Cpu, status, read.is_some());
     if stop.is_some() {
         return Ok(Trace { stop, exit_code, ..Trace::default() });
     }
-    let Reader { trace, origins, .. } = read.ok_or_else(|| unseen(request))?;
+    let Reader { trace, origins, .. } = read.ok_or_else(|| runner.saw_nothing())?;
+    // From here on, a signal ends this process again.
+    drop(runner);
     let mut origins = Vec::from_iter(origins);
     origins.sort_by_key(|(_, index)| *index);
-    let compile = |(origin, _)| {
-        let Origin::Source(units) = origin else { return Err(Reason::Binary) };
-        let module = compiler.compile(Side::Cpu, &units);
-        module.map(|module| module.ir.clone()).map_err(|it| Reason::DoesNotCompile(it.to_string()))
-    };
+    let compile = |(origin, _)| compiler.compile(device, &origin).map(|module| module.ir.clone());
     Ok(Trace { programs: origins.into_iter().map(compile).collect(), exit_code, ..trace })
 }
 
 #[derive(Default)]
 struct Reader {
     trace: Trace,
-    /// With each one's index.
+    /// Each program, with its index in the trace.
     origins: HashMap<Origin, usize>,
     /// The index that each id in the current log stands for.
     indices: HashMap<Id, usize>,

@@ -1,13 +1,14 @@
 //! Gathers one device's launches, over all its runs, by the work that they do.
 
-use crate::recording::Side;
-use crate::recording::compile::Module;
-use crate::recording::left_out::{Omissions, Reason};
-use crate::recording::measure::{MeasuredLaunch, Place};
-use crate::recording::protocol::{Origin, Range, Unit};
-use crate::recording::row::DeviceLaunch;
-use crate::recording::times::Times;
-use devmap_files::Result;
+use super::Side;
+use super::compile::{Compiled, Module};
+use super::left_out::{Omissions, Reason};
+use super::measure::{MeasuredLaunch, Place};
+use super::protocol::Origin;
+use super::row::{DeviceLaunch, to_milliseconds};
+use super::times::Times;
+use crate::Range;
+use devmap_files::median;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -52,9 +53,9 @@ impl Round {
     }
 }
 
-pub type Compile<'a> = dyn FnMut(Side, &[Unit]) -> Result<Rc<Module>> + 'a;
+pub type Compile<'a> = dyn FnMut(Side, &Origin) -> Compiled + 'a;
 
-/// In the order of their first launches.
+/// Groups one device's launches by their work, in the order in which each was first launched.
 pub fn gather(
     side: Side,
     rounds: Vec<Vec<MeasuredLaunch>>,
@@ -64,10 +65,8 @@ pub fn gather(
     let (mut modules, mut positions, mut works) = (BTreeMap::new(), HashMap::new(), Vec::new());
     for (round, launches) in rounds.into_iter().enumerate() {
         for launch in launches {
-            let module = modules.entry(Rc::clone(&launch.origin)).or_insert_with(|| {
-                let Origin::Source(units) = &*launch.origin else { return Err(Reason::Binary) };
-                compile(side, units).map_err(|error| Reason::DoesNotCompile(error.to_string()))
-            });
+            let origin = &launch.origin;
+            let module = modules.entry(Rc::clone(origin)).or_insert_with(|| compile(side, origin));
             match module.clone().and_then(|module| Work::new(side, round, &launch, module)) {
                 Err(reason) => omissions.add(&launch.kernel, launch.transfer, launch.range, reason),
                 Ok(work) => {
@@ -90,7 +89,7 @@ impl Work {
         round: usize,
         launch: &MeasuredLaunch,
         module: Rc<Module>,
-    ) -> std::result::Result<Self, Reason> {
+    ) -> Result<Self, Reason> {
         if launch.count() == 0 {
             return Err(Reason::Untimed(side));
         }
@@ -122,8 +121,7 @@ impl Work {
             .filter_map(|(integer, raw)| Some((integer.name.clone(), integer.value((*raw)?))));
         let mut all = Times::default();
         self.rounds.iter().for_each(|round| all.add(round.kernel()));
-        // A time of 0 would break every ratio that is taken of the table.
-        let milliseconds = |time: fn(&Round) -> f64| self.median(time).round().max(1.0) / 1e6;
+        let milliseconds = |time: fn(&Round) -> f64| to_milliseconds(self.median(time));
         DeviceLaunch {
             file: self.module.file(),
             transfer: *transfer,
@@ -139,8 +137,6 @@ impl Work {
     }
 
     fn median(&self, of: fn(&Round) -> f64) -> f64 {
-        let mut values: Vec<f64> = self.rounds.iter().map(of).collect();
-        values.sort_by(f64::total_cmp);
-        values[(values.len() - 1) / 2].midpoint(values[values.len() / 2])
+        median(&Vec::from_iter(self.rounds.iter().map(of)))
     }
 }

@@ -7,14 +7,14 @@ mod value;
 
 pub use value::Type;
 
-use crate::device::{Operand, Range};
+use crate::{Argument, Range};
 use anyhow::{Context, Result, ensure};
 use program::{Instruction, Space};
 use run::Interpreter;
 use value::Value;
 
-/// A prime above any count of work-items, so that its multiples visit each of them once.
-const SAMPLING_STRIDE: usize = 2_654_435_761;
+/// This is a prime above any count of work-items, so that its multiples visit each of them once.
+const SAMPLING_STRIDE: u64 = 2_654_435_761;
 
 /// Some elements of a launch's outputs.
 pub struct Reference(Vec<Element>);
@@ -32,7 +32,7 @@ impl Reference {
     pub fn compute(
         source: &str,
         range: &Range,
-        arguments: &[Operand<&[u32]>],
+        arguments: &[Argument<&[u32]>],
         steps: u64,
     ) -> Result<Self> {
         let program = parse::kernel(source)?;
@@ -41,12 +41,12 @@ impl Reference {
         let has_atomics = has(&|it| matches!(it, Instruction::Store { is_atomic: true, .. }));
         let team = range.local.filter(|_| has_barriers).unwrap_or([1; 3]);
         let teams = [0, 1, 2].map(|at| range.global[at] / team[at]);
-        let count: usize = teams.iter().product();
+        let count: u64 = teams.iter().product();
         let scattered = (1..count - 1).map(|at| 1 + at * SAMPLING_STRIDE % (count - 2));
 
         let mut interpreter = Interpreter::new(&program, arguments, steps);
         let mut settled = 0;
-        for number in [0, count - 1].into_iter().take(count).chain(scattered) {
+        for number in [0, count - 1].into_iter().take(count as usize).chain(scattered) {
             let corner = coordinates(number, teams);
             let member = |member| {
                 let offset = coordinates(member, team);
@@ -84,16 +84,16 @@ impl Reference {
     }
 }
 
-fn coordinates(number: usize, [width, height, _]: [usize; 3]) -> [usize; 3] {
+fn coordinates(number: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
     [number % width, number / width % height, number / width / height]
 }
 
-/// The value of an integer expression, such as `n * (m + 1)`.
+/// Evaluates an integer expression, such as `n * (m + 1)`.
 pub fn evaluate(formula: &str, integers: &[(&str, u32)]) -> Result<usize> {
     let program = parse::formula(formula, integers.iter().map(|(name, _)| *name))?;
-    let arguments: Vec<_> = integers.iter().map(|&(_, value)| Operand::Scalar(value)).collect();
+    let arguments: Vec<_> = integers.iter().map(|&(_, value)| Argument::Scalar(value)).collect();
     let mut interpreter = Interpreter::new(&program, &arguments, 2);
-    let mut items = [interpreter.work_item(&Range::line(1, None), [0; 3])];
+    let mut items = [interpreter.work_item(&Range { global: [1; 3], local: None }, [0; 3])];
     interpreter.run_together(&mut items)?;
     Ok(items[0].variables[program.variables.len() - 1].integer() as usize)
 }
@@ -106,8 +106,9 @@ mod tests {
     fn run(body: &str, steps: u64) -> Result<[i64; 8]> {
         let source =
             format!("__kernel void k(__global int *out) {{ int i = get_global_id(0); {body} }}");
-        let arguments = [Operand::Buffer([10; 8].as_slice())];
-        let reference = Reference::compute(&source, &Range::line(8, Some(4)), &arguments, steps)?;
+        let arguments = [Argument::Buffer([10; 8].as_slice())];
+        let range = Range { global: [8, 1, 1], local: Some([4, 1, 1]) };
+        let reference = Reference::compute(&source, &range, &arguments, steps)?;
         let mut out = [0; 8];
         reference.0.iter().for_each(|element| out[element.index] = element.value.integer());
         Ok(out)

@@ -6,7 +6,7 @@ use super::value::{Type, Value};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 
-/// From the loosest to the tightest.
+/// The operators go from the loosest binding to the tightest.
 const PRECEDENCE: [&[(&str, Operator)]; 10] = [
     &[("||", Or)],
     &[("&&", And)],
@@ -33,7 +33,7 @@ pub fn kernel(source: &str) -> Result<Program> {
     Ok(parser.program)
 }
 
-/// A kernel that sets its last variable to an expression in the named integers.
+/// Makes a kernel that sets its last variable to an expression in the named integers.
 pub fn formula<'a>(text: &'a str, names: impl Iterator<Item = &'a str>) -> Result<Program> {
     let mut parser = Parser::new(text);
     for name in names {

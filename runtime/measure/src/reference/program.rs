@@ -3,7 +3,7 @@
 
 use super::value::{Operator, Type, Value};
 
-/// Each has three variables, one for each dimension, before the kernel's own.
+/// Each function has three variables, one for each dimension, before the kernel's own.
 pub const ID_FUNCTIONS: [&str; 5] =
     ["get_global_id", "get_local_id", "get_group_id", "get_local_size", "get_global_size"];
 

@@ -2,7 +2,7 @@
 
 use super::program::{Array, Expression, Instruction, Parameter, Program, Space};
 use super::value::Value;
-use crate::device::{Operand, Range};
+use crate::{Argument, Range};
 use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
@@ -11,13 +11,13 @@ pub type Place = (usize, usize);
 
 pub struct Interpreter<'a> {
     program: &'a Program,
-    arguments: &'a [Operand<&'a [u32]>],
+    arguments: &'a [Argument<&'a [u32]>],
     /// Global memory where it differs from the arguments.
     pub written: FxHashMap<Place, Value>,
     /// The keys of `written`, in the order of their first stores.
     pub journal: Vec<Place>,
     local: FxHashMap<Place, Value>,
-    pub steps_left: u64,
+    steps_left: u64,
 }
 
 pub struct WorkItem {
@@ -33,12 +33,12 @@ enum Pause {
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn new(program: &'a Program, arguments: &'a [Operand<&'a [u32]>], steps: u64) -> Self {
+    pub fn new(program: &'a Program, arguments: &'a [Argument<&'a [u32]>], steps: u64) -> Self {
         let (written, journal, local) = Default::default();
         Self { program, arguments, written, journal, local, steps_left: steps }
     }
 
-    pub fn work_item(&self, range: &Range, id: [usize; 3]) -> WorkItem {
+    pub fn work_item(&self, range: &Range, id: [u64; 3]) -> WorkItem {
         let local = range.local.unwrap_or([1; 3]);
         let (within, group) =
             ([0, 1, 2].map(|at| id[at] % local[at]), [0, 1, 2].map(|at| id[at] / local[at]));
@@ -46,7 +46,7 @@ impl<'a> Interpreter<'a> {
         let mut variables: Vec<_> = ids.map(|id| Value::Integer(id as i64)).collect();
         variables.resize(self.program.variables.len(), Value::Integer(0));
         for pair in self.program.parameters.iter().zip(self.arguments) {
-            if let (&Parameter::Scalar { variable }, &Operand::Scalar(word)) = pair {
+            if let (&Parameter::Scalar { variable }, &Argument::Scalar(word)) = pair {
                 let value = self.program.variables[variable].read(&[word, 0], 0);
                 variables[variable] = value.unwrap_or(Value::Integer(0));
             }

@@ -28,7 +28,7 @@ impl Type {
         [1, 1, 2, 1, 2, 4][self as usize]
     }
 
-    /// The element at `index` of a buffer of this type.
+    /// Reads the element at `index` of a buffer of this type.
     pub fn read(self, buffer: &[u32], index: usize) -> Option<Value> {
         let words = buffer.get(index.checked_mul(self.words())?..)?.get(..self.words())?;
         let wide = || u64::from(words[0]) | u64::from(words[1]) << 32;
@@ -128,7 +128,7 @@ impl Value {
         })
     }
 
-    /// Whether a device's result is this one, but for rounding.
+    /// True if a device's result equals this value, allowing for rounding.
     pub fn agrees_with(self, found: Self) -> bool {
         let is_close =
             |expected: f64, found: f64| (found - expected).abs() <= 1e-3 * expected.abs().max(1.0);

@@ -1,6 +1,7 @@
 //! Kernels that make or read images.
 
-use super::workload::{Argument, Workload, floats, integer, random_words, scaled, zeros};
+use super::workload::{Workload, floats, integer, random_words, scaled, zeros};
+use crate::Argument;
 
 pub fn raytrace(scale: f64) -> Workload {
     const WIDTH: usize = 512;

@@ -3,7 +3,6 @@
 //! Each is one OpenCL C file with one kernel, which a short header also turns into CUDA.
 
 mod algebra;
-mod bounds;
 mod images;
 mod searches;
 mod shapes;
@@ -11,10 +10,9 @@ mod simulations;
 mod streams;
 mod workload;
 
-pub use workload::{Argument, Workload};
+pub use workload::Workload;
 
 use anyhow::{Context, Result, ensure};
-use bounds::Program;
 use std::ops::RangeInclusive;
 
 /// Data sizes, relative to the paper's. The largest keeps every index within 32 bits.
@@ -26,12 +24,9 @@ pub const P1_GRID: [u32; 10] = [1, 3, 7, 9, 10, 12, 14, 17, 23, 30];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Kernel {
-    /// The name of the kernel function, too.
-    pub name: &'static str,
-    /// The whole OpenCL C source. It is the same at every size, and needs no build options.
-    pub source: &'static str,
-    /// The two fields above, where no caller can change them.
-    bundled: Program,
+    // These are private, so that no caller can pair a source with another's workload.
+    name: &'static str,
+    source: &'static str,
     build: Build,
 }
 
@@ -42,11 +37,11 @@ enum Build {
 }
 
 macro_rules! kernels {
-    ($folder:literal: $($module:ident::$name:ident),*) => {[$(Kernel::new(
-        stringify!($name),
-        include_str!(concat!("../../../kernels/", $folder, "/", stringify!($name), ".cl")),
-        Build::Plain($module::$name),
-    )),*]};
+    ($folder:literal: $($module:ident::$name:ident),*) => {[$(Kernel {
+        name: stringify!($name),
+        source: include_str!(concat!("../../../kernels/", $folder, "/", stringify!($name), ".cl")),
+        build: Build::Plain($module::$name),
+    }),*]};
 }
 
 /// The paper's Table I, in its order.
@@ -67,7 +62,7 @@ pub const KERNELS: [Kernel; 14] = kernels!["opencl":
     searches::bfs
 ];
 
-/// More kernels, for `devmap calibrate`.
+/// These further kernels are only for `devmap calibrate`.
 pub const SHAPES: [Kernel; 6] = kernels!["opencl/shapes":
     shapes::product,
     shapes::transpose,
@@ -78,11 +73,17 @@ pub const SHAPES: [Kernel; 6] = kernels!["opencl/shapes":
 ];
 
 impl Kernel {
-    const fn new(name: &'static str, source: &'static str, build: Build) -> Self {
-        Self { name, source, bundled: Program { name, source }, build }
+    /// The name of the kernel function.
+    pub fn name(&self) -> &'static str {
+        self.name
     }
 
-    /// One of [`KERNELS`], in any letter case.
+    /// The whole OpenCL C source. It is the same at every size, and needs no build options.
+    pub fn source(&self) -> &'static str {
+        self.source
+    }
+
+    /// Finds one of [`KERNELS`] by its name, in any letter case.
     pub fn named(name: &str) -> Result<Self> {
         KERNELS.into_iter().find(|kernel| kernel.name.eq_ignore_ascii_case(name)).with_context(
             || {
@@ -98,7 +99,7 @@ impl Kernel {
             "PARKERNEL's p0 and p1 must be between 1 and 10000, not {p0} and {p1}"
         );
         let source = include_str!("../../../kernels/opencl/parkernel.cl");
-        Ok(Self::new("parkernel", source, Build::Parameters(p0, p1)))
+        Ok(Self { name: "parkernel", source, build: Build::Parameters(p0, p1) })
     }
 
     /// PARKERNEL's p0 and p1.
@@ -109,23 +110,26 @@ impl Kernel {
         }
     }
 
-    pub fn cuda_source(&self) -> String {
-        crate::device::as_cuda(self.source)
-    }
-
-    /// The inputs and expected results. Data and work grow about in proportion to `scale`.
+    /// Makes the inputs and the expected results. Data and work grow about in proportion to
+    /// `scale`.
     pub fn workload(&self, scale: f64) -> Result<Workload> {
-        check_scale(scale)?;
-        let workload = match self.build {
+        let (least, most) = SCALES.into_inner();
+        ensure!(
+            SCALES.contains(&scale),
+            "the scale must be between {least} and {most}, not {scale}"
+        );
+        Ok(match self.build {
             Build::Plain(build) => build(scale),
             Build::Parameters(p0, p1) => algebra::parkernel(scale, p0, p1),
-        };
-        Ok(workload.made_for(self.bundled))
+        })
     }
 }
 
-pub fn check_scale(scale: f64) -> Result<()> {
-    let (least, most) = SCALES.into_inner();
-    ensure!(SCALES.contains(&scale), "the scale must be between {least} and {most}, not {scale}");
-    Ok(())
+#[test]
+fn every_check_refuses_a_kernel_that_did_nothing() {
+    for kernel in KERNELS.into_iter().chain(SHAPES).chain(Kernel::parkernel(30, 7)) {
+        let workload = kernel.workload(1e-3).unwrap();
+        let is_refused = |at| workload.check_output(at, workload.words(at)).is_err();
+        assert!(workload.outputs().any(is_refused), "{}", kernel.name);
+    }
 }

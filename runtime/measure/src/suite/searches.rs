@@ -1,6 +1,7 @@
 //! Kernels that search a grid or a graph.
 
-use super::workload::{Argument, Workload, integer, random_words, scaled, zeros};
+use super::workload::{Workload, integer, random_words, scaled, zeros};
+use crate::Argument;
 
 pub fn pf(scale: f64) -> Workload {
     const ROWS: usize = 16;
@@ -20,7 +21,7 @@ pub fn pf(scale: f64) -> Workload {
     )
 }
 
-/// The step at which the frontier of a random graph is widest.
+/// The workload is that step of a search at which a random graph's frontier is widest.
 pub fn bfs(scale: f64) -> Workload {
     const UNVISITED: u32 = u32::MAX;
     let n = scaled(2 << 20, scale, 1);
@@ -46,11 +47,7 @@ pub fn bfs(scale: f64) -> Workload {
         }
         (frontier, level) = (next, level + 1);
     };
-    let edge_count = edges.len();
     let mut arguments = Vec::from([first_edge, edges, depth].map(Argument::Buffer));
     arguments.extend([zeros(n), Argument::Scalar(level), integer(n)]);
-    Workload::new(n, 256, arguments)
-        .with_indices(0, edge_count + 1)
-        .with_indices(1, n)
-        .expect_integers(3, 1, move |_, node| reached[node])
+    Workload::new(n, 256, arguments).expect_integers(3, 1, move |_, node| reached[node])
 }

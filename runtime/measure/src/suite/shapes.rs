@@ -1,10 +1,11 @@
 //! Shapes that the paper's suite lacks, for `devmap calibrate`.
 
-use super::workload::{Argument, Workload, floats, integer, random_words, scaled, zeros};
+use super::workload::{Workload, floats, integer, random_words, scaled, zeros};
+use crate::Argument;
 
 const ELEMENTS: usize = 8 << 20;
 
-/// Varies with the size, so that a model sees several.
+/// The work-group size varies with the scale, so that a model sees several.
 fn group(scale: f64) -> usize {
     32 << (scale.log2() / 2.0).round().rem_euclid(4.0) as usize
 }
@@ -52,9 +53,11 @@ pub fn waves(scale: f64) -> Workload {
 pub fn gather(scale: f64) -> Workload {
     let n = scaled(ELEMENTS, scale, 1);
     let places = Argument::Buffer(random_words(n, 2, |word| word % n as u32));
-    Workload::new(n, group(scale), vec![places, words(n), zeros(n), integer(n)])
-        .with_indices(0, n)
-        .expect_integers(2, 7, |w, at| w.words(1)[w.words(0)[at] as usize])
+    Workload::new(n, group(scale), vec![places, words(n), zeros(n), integer(n)]).expect_integers(
+        2,
+        7,
+        |w, at| w.words(1)[w.words(0)[at] as usize],
+    )
 }
 
 pub fn scramble(scale: f64) -> Workload {

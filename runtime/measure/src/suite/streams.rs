@@ -1,6 +1,7 @@
 //! Kernels that only stream through vectors.
 
-use super::workload::{Argument, Workload, floats, integer, scaled, zeros};
+use super::workload::{Workload, floats, integer, scaled, zeros};
+use crate::Argument;
 
 const ELEMENTS: usize = 10 << 20;
 

@@ -1,29 +1,18 @@
 //! One launch of a kernel: its arguments, and the results that it must give.
 
-use super::bounds::{Bounds, Indices};
+use crate::{Argument, Range};
 use anyhow::{Result, bail};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-pub enum Argument {
-    /// Floats and integers alike, as 32-bit words.
-    Buffer(Vec<u32>),
-    Scalar(u32),
-}
-
-/// A caller may change the data in the buffers. After any other change, a device refuses it.
+/// A device runs only the workloads that a kernel has just made, so no caller's change can make
+/// the kernel overrun its buffers.
 pub struct Workload {
     pub arguments: Vec<Argument>,
-    /// Work-items in all, a multiple of `group`.
-    pub items: usize,
-    pub group: usize,
-    /// The second dimension, where there is one. A work-group lies within one row.
-    pub rows: Option<usize>,
+    pub range: Range,
     /// `-D` flags that turn loop bounds into constants, for static analysis.
     pub defines: Vec<String>,
     expectations: Vec<Expectation>,
-    pub(super) indices: Vec<Indices>,
-    pub(super) bounds: Option<Bounds>,
 }
 
 struct Expectation {
@@ -44,26 +33,14 @@ enum Values {
 
 impl Workload {
     pub(super) fn new(items: usize, group: usize, arguments: Vec<Argument>) -> Self {
-        let items = items.next_multiple_of(group);
-        Self {
-            arguments,
-            items,
-            group,
-            rows: None,
-            defines: Vec::new(),
-            expectations: Vec::new(),
-            indices: Vec::new(),
-            bounds: None,
-        }
+        let global = [items.next_multiple_of(group) as u64, 1, 1];
+        let range = Range { global, local: Some([group as u64, 1, 1]) };
+        Self { arguments, range, defines: Vec::new(), expectations: Vec::new() }
     }
 
-    pub(super) fn in_rows(self, rows: usize) -> Self {
-        Self { rows: Some(rows), ..self }
-    }
-
-    /// Every buffer whose values the kernel uses as addresses must be declared so.
-    pub(super) fn with_indices(mut self, argument: usize, below: usize) -> Self {
-        self.indices.push(Indices { argument, below });
+    /// Adds a second dimension. A work-group lies within one row.
+    pub(super) fn in_rows(mut self, rows: usize) -> Self {
+        self.range.global[1] = rows as u64;
         self
     }
 
@@ -111,24 +88,6 @@ impl Workload {
         f32::from_bits(self.words(argument)[index]).into()
     }
 
-    /// The size of all buffers: the traffic of a launch that touches each byte once.
-    pub fn bytes(&self) -> usize {
-        let size = |argument: &Argument| match argument {
-            Argument::Buffer(words) => size_of_val(words.as_slice()),
-            Argument::Scalar(_) => 0,
-        };
-        self.arguments.iter().map(size).sum()
-    }
-
-    /// Checks the results of the first launch. `read` fills a slice from an argument's buffer.
-    pub fn check(&self, mut read: impl FnMut(usize, &mut [u32]) -> Result<()>) -> Result<()> {
-        self.outputs().try_for_each(|argument| {
-            let mut found = vec![0; self.words(argument).len()];
-            read(argument, &mut found)?;
-            self.check_output(argument, &found)
-        })
-    }
-
     pub(crate) fn outputs(&self) -> impl Iterator<Item = usize> {
         self.expectations.iter().map(|expectation| expectation.argument)
     }
@@ -159,7 +118,7 @@ impl Workload {
     }
 }
 
-/// `full` times `scale`, as a multiple of `unit`.
+/// Multiplies `full` by `scale`, and rounds to a multiple of `unit`.
 pub(super) fn scaled(full: usize, scale: f64, unit: usize) -> usize {
     ((full as f64 * scale / unit as f64).round() as usize).max(1) * unit
 }
@@ -169,7 +128,7 @@ pub(super) fn random_words(count: usize, seed: u64, shape: impl Fn(u32) -> u32) 
     (0..count).map(|_| shape(random.next_u32())).collect()
 }
 
-/// Random floats between 1 and 2, which neither cancel nor underflow.
+/// Draws floats between 1 and 2, which neither cancel nor underflow.
 pub(super) fn floats(count: usize, seed: u64) -> Argument {
     Argument::Buffer(random_words(count, seed, |word| 1f32.to_bits() | word >> 9))
 }

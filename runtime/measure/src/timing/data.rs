@@ -5,7 +5,8 @@ use rand::{Rng, RngExt, SeedableRng};
 
 /// Each buffer starts this many words after the one before, so that no two are equal.
 const SHIFT: usize = 1028;
-/// How far an index that is near may lie from its own place.
+/// An index that is near lies at most this far from its own position. The value is tuned by
+/// judgement.
 const NEAR: usize = 256;
 
 /// Random words that serve as every type: floats from 1 to 2, or doubles from 1/128 to 2.
@@ -16,15 +17,11 @@ pub struct Data {
 
 impl Default for Data {
     fn default() -> Self {
-        Self::new()
+        Self { words: Vec::new(), random: Xoshiro256PlusPlus::seed_from_u64(1) }
     }
 }
 
 impl Data {
-    pub fn new() -> Self {
-        Self { words: Vec::new(), random: Xoshiro256PlusPlus::seed_from_u64(1) }
-    }
-
     pub(super) fn reserve(&mut self, argument: usize, words: usize) {
         let length = self.words.len().max(argument * SHIFT + words);
         self.words.resize_with(length, || 1f32.to_bits() | self.random.next_u32() >> 9);

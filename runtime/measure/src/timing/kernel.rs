@@ -1,12 +1,13 @@
 //! A kernel to time, and the sizes that it can take.
 
-use super::{Data, Launch};
+use super::{Data, PreparedLaunch};
 use crate::generated::{FAMILIES, Generated, micro_benchmarks};
 use crate::suite::{KERNELS, Kernel, SCALES, SHAPES};
 use anyhow::Result;
 
-/// The work of a bundled kernel at a scale of 1, and the most bytes that any of them then takes.
+/// A bundled kernel at a scale of 1 counts as this much work. The value is tuned by judgement.
 const BUNDLED_WORK: f64 = (1 << 24) as f64;
+/// No bundled kernel takes more than this at a scale of 1.
 const BUNDLED_BYTES: f64 = (300 << 20) as f64;
 
 #[derive(Debug, Clone)]
@@ -29,13 +30,13 @@ impl TimedKernel {
 
     pub fn bundled() -> Vec<Self> {
         let timed = |kernel: Kernel| Self {
-            program: format!("bundled/{}", kernel.name),
+            program: format!("bundled/{}", kernel.name()),
             origin: Origin::Bundled(kernel),
         };
         KERNELS.into_iter().chain(SHAPES).map(timed).collect()
     }
 
-    /// One kernel of each family. The same seed and number give the same kernels.
+    /// Gives one kernel of each family. The same seed and number give the same kernels.
     pub fn generated(seed: u64, number: usize) -> Vec<Self> {
         Vec::from(FAMILIES.map(|family| Self {
             program: format!("generated/{}", family.name),
@@ -43,28 +44,24 @@ impl TimedKernel {
         }))
     }
 
-    /// `micro`, `bundled/NAME` or `generated/FAMILY`.
+    /// The program is `micro`, `bundled/NAME` or `generated/FAMILY`.
     pub fn program(&self) -> &str {
         &self.program
     }
 
     pub fn name(&self) -> &str {
         match &self.origin {
-            Origin::Bundled(kernel) => kernel.name,
+            Origin::Bundled(kernel) => kernel.name(),
             Origin::Generated(kernel) => &kernel.name,
         }
     }
 
-    /// OpenCL C, which needs no build options.
+    /// The source is OpenCL C, and needs no build options.
     pub fn source(&self) -> &str {
         match &self.origin {
-            Origin::Bundled(kernel) => kernel.source,
+            Origin::Bundled(kernel) => kernel.source(),
             Origin::Generated(kernel) => &kernel.source,
         }
-    }
-
-    pub fn cuda_source(&self) -> String {
-        crate::device::as_cuda(self.source())
     }
 
     pub fn is_bundled(&self) -> bool {
@@ -75,8 +72,8 @@ impl TimedKernel {
         self.source().contains("cl_khr_fp64")
     }
 
-    /// The work of the largest launch within both limits, or else of the smallest. Work is about
-    /// the number of innermost iterations, so a kernel's time grows in proportion to it.
+    /// Gives the work of the largest launch within both limits, or else of the smallest. Work is
+    /// about the number of innermost iterations, so a kernel's time grows in proportion to it.
     pub fn work_within(&self, work: f64, bytes: usize) -> Result<f64> {
         match &self.origin {
             Origin::Bundled(_) => {
@@ -87,14 +84,19 @@ impl TimedKernel {
         }
     }
 
-    /// The launch of [`Self::work_within`] this work. The host spends up to `steps` interpreted
-    /// statements on a generated kernel's expected results.
-    pub fn launch<'a>(&'a self, work: f64, data: &'a mut Data, steps: u64) -> Result<Launch<'a>> {
+    /// Prepares the largest launch that does no more than this work. The host spends up to `steps`
+    /// interpreted statements on a generated kernel's expected results.
+    pub fn launch<'a>(
+        &'a self,
+        work: f64,
+        data: &'a mut Data,
+        steps: u64,
+    ) -> Result<PreparedLaunch<'a>> {
         match &self.origin {
             Origin::Bundled(kernel) => {
-                Launch::bundled(kernel, self.work_within(work, usize::MAX)? / BUNDLED_WORK)
+                PreparedLaunch::bundled(kernel, self.work_within(work, usize::MAX)? / BUNDLED_WORK)
             }
-            Origin::Generated(kernel) => Launch::generated(kernel, work, data, steps),
+            Origin::Generated(kernel) => PreparedLaunch::generated(kernel, work, data, steps),
         }
     }
 }

@@ -1,18 +1,19 @@
 //! One launch, with its data and what it must give.
 
 use super::data::{Data, indices};
-use crate::device::{Operand, Range};
 use crate::generated::{Generated, Role};
 use crate::reference::{Reference, evaluate};
-use crate::suite::{Argument, Kernel, Workload};
+use crate::suite::{Kernel, Workload};
+use crate::{Argument, Range};
 use anyhow::{Context, Result};
 use std::borrow::Cow;
 
-/// Every index of a generated kernel fits an `int` within this.
+/// With no more data than this, every index of a generated kernel fits an `int`.
 const MOST_BYTES: usize = 1 << 31;
 
-/// Only a kernel makes one, and nothing can change it, so it stays within its buffers.
-pub struct Launch<'a> {
+/// A launch with its data. Only a kernel can make one, and nothing can change it, so the kernel
+/// stays within its buffers.
+pub struct PreparedLaunch<'a> {
     pub(super) name: &'a str,
     pub(super) source: &'a str,
     range: Range,
@@ -23,12 +24,12 @@ pub struct Launch<'a> {
 
 enum Contents<'a> {
     Bundled(Workload),
-    Generated(Vec<Operand<Cow<'a, [u32]>>>, Reference),
+    Generated(Vec<Argument<Cow<'a, [u32]>>>, Reference),
 }
 
-impl<'a> Launch<'a> {
-    pub(super) fn bundled(kernel: &Kernel, scale: f64) -> Result<Self> {
-        let (workload, Kernel { name, source, .. }) = (kernel.workload(scale)?, *kernel);
+impl<'a> PreparedLaunch<'a> {
+    pub fn bundled(kernel: &Kernel, scale: f64) -> Result<Self> {
+        let (workload, name, source) = (kernel.workload(scale)?, kernel.name(), kernel.source());
         let signature = source.split_once("__kernel").and_then(|(_, rest)| rest.split_once(')'));
         let parameters = signature.context("the source has no kernel")?.0.split(',');
         let integer = |(parameter, argument): (&'a str, &Argument)| match argument {
@@ -38,7 +39,7 @@ impl<'a> Launch<'a> {
         Ok(Self {
             name,
             source,
-            range: Range::of(&workload),
+            range: workload.range,
             integers: parameters.zip(&workload.arguments).filter_map(integer).collect(),
             outputs: workload.outputs().collect(),
             contents: Contents::Bundled(workload),
@@ -55,11 +56,11 @@ impl<'a> Launch<'a> {
         for (at, buffer) in kernel.buffers.iter().enumerate() {
             data.reserve(at, buffer.words(&integers)?);
         }
-        let (mut operands, mut outputs) = (Vec::new(), Vec::new());
+        let (mut arguments, mut outputs) = (Vec::new(), Vec::new());
         for (at, buffer) in kernel.buffers.iter().enumerate() {
             let words = buffer.words(&integers)?;
             outputs.extend((buffer.role == Role::Output).then_some(at));
-            operands.push(Operand::Buffer(match &buffer.role {
+            arguments.push(Argument::Buffer(match &buffer.role {
                 Role::Indices { below, are_near } => {
                     indices(words, evaluate(below, &integers)?, *are_near).into()
                 }
@@ -67,17 +68,30 @@ impl<'a> Launch<'a> {
             }));
         }
         let floats = kernel.floats.iter().map(|float| float.to_bits());
-        operands
-            .extend(floats.chain(integers.iter().map(|(_, value)| *value)).map(Operand::Scalar));
+        arguments
+            .extend(floats.chain(integers.iter().map(|(_, value)| *value)).map(Argument::Scalar));
         let (name, source, range) = (&kernel.name, &kernel.source, kernel.sizes.range(&integers)?);
-        let reference = Reference::compute(source, &range, &borrow(&operands), steps)
+        let borrowed = Vec::from_iter(arguments.iter().map(Argument::borrowed));
+        let reference = Reference::compute(source, &range, &borrowed, steps)
             .with_context(|| format!("the host cannot run {name}"))?;
-        let contents = Contents::Generated(operands, reference);
+        let contents = Contents::Generated(arguments, reference);
         Ok(Self { name, source, range, integers, outputs, contents })
+    }
+
+    pub fn source(&self) -> &str {
+        self.source
     }
 
     pub fn range(&self) -> Range {
         self.range
+    }
+
+    /// `-D` flags that turn a bundled kernel's loop bounds into constants, for static analysis.
+    pub fn defines(&self) -> &[String] {
+        match &self.contents {
+            Contents::Bundled(workload) => &workload.defines,
+            Contents::Generated(..) => &[],
+        }
     }
 
     /// The integer scalars, by their names in the source.
@@ -85,31 +99,28 @@ impl<'a> Launch<'a> {
         &self.integers
     }
 
-    /// The bytes of writing every buffer, and of reading the outputs.
+    /// Counts the bytes of writing every buffer, and of reading the outputs.
     pub fn transfer(&self) -> usize {
-        let operands = self.operands();
-        let moved = operands.iter().chain(self.outputs.iter().map(|&at| &operands[at]));
-        moved.filter_map(|operand| operand.buffer()).map(size_of_val).sum()
+        let arguments = self.arguments();
+        let moved = arguments.iter().chain(self.outputs.iter().map(|&at| &arguments[at]));
+        moved.filter_map(|argument| argument.buffer()).map(size_of_val).sum()
     }
 
     /// The size of all buffers.
     pub fn bytes(&self) -> usize {
-        self.operands().into_iter().filter_map(Operand::buffer).map(size_of_val).sum()
+        self.arguments().into_iter().filter_map(Argument::buffer).map(size_of_val).sum()
     }
 
-    /// Whether any result is known. The steps may not have sufficed.
+    /// True if any result is known. The interpreter may have run out of steps before the first.
     pub fn is_checked(&self) -> bool {
         !matches!(&self.contents, Contents::Generated(_, reference) if reference.is_empty())
     }
 
-    pub(super) fn operands(&self) -> Vec<Operand<&[u32]>> {
+    pub(super) fn arguments(&self) -> Vec<Argument<&[u32]>> {
         match &self.contents {
-            Contents::Generated(operands, _) => borrow(operands),
+            Contents::Generated(arguments, _) => arguments.iter().map(Argument::borrowed).collect(),
             Contents::Bundled(workload) => {
-                Vec::from_iter(workload.arguments.iter().map(|argument| match argument {
-                    Argument::Buffer(words) => Operand::Buffer(words.as_slice()),
-                    Argument::Scalar(word) => Operand::Scalar(*word),
-                }))
+                workload.arguments.iter().map(Argument::borrowed).collect()
             }
         }
     }
@@ -120,11 +131,4 @@ impl<'a> Launch<'a> {
             Contents::Generated(_, reference) => reference.check(argument, words),
         }
     }
-}
-
-fn borrow<'a>(operands: &'a [Operand<Cow<[u32]>>]) -> Vec<Operand<&'a [u32]>> {
-    Vec::from_iter(operands.iter().map(|operand| match operand {
-        Operand::Buffer(words) => Operand::Buffer(&**words),
-        Operand::Scalar(word) => Operand::Scalar(*word),
-    }))
 }

@@ -1,52 +1,65 @@
 //! Times launches on one device. Buffers are kept between launches, as fresh ones are slow.
 
-use super::{Launch, TimedKernel};
-use crate::device::driver::{Driver, Operand};
-use crate::device::{Cuda, Description, OpenCl};
+use super::{PreparedLaunch, TimedKernel};
+use crate::Argument;
+use crate::device::{Cuda, Description, Driver, OpenCl, has_sound_clock};
 use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 #[derive(Debug, Clone)]
 pub struct Timing {
-    /// The launches after the warm-up, by the device's clock.
+    /// The times of the launches after the warm-up, by the device's clock.
     pub launches: Vec<Duration>,
     /// What the host waited for each of them.
     pub waits: Vec<Duration>,
-    /// Of [`Launch::transfer`].
+    /// The time of writing the buffers and reading the outputs.
     pub transfers: Duration,
 }
 
-/// Given the times so far, whether to launch again.
+/// The step at which a launch went wrong, as the context of its error.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("no room for a buffer")]
+    NoRoom,
+    #[error("the launch failed")]
+    LaunchFailed,
+    #[error("wrong result")]
+    WrongResult,
+}
+
+/// Gets the times so far, and says whether to launch again.
 type Repeat<'a> = &'a mut dyn FnMut(&[Duration]) -> bool;
 /// Takes a function that launches once and gives the time.
 type Body<'a> = &'a mut dyn FnMut(&dyn Fn() -> Result<Duration>) -> Result<()>;
 
 pub struct Stopwatch {
-    description: Description,
+    pub description: Description,
+    /// Why even [`Self::with_launch`] has the host's latency in its times, if it does.
+    pub why_latency_counts: Option<String>,
     device: Box<dyn Timer>,
 }
 
 impl Stopwatch {
     pub fn opencl(device: &crate::opencl::Device) -> Result<Self> {
-        let driver = OpenCl::open(device)?;
-        Ok(Self::new(Description::of_opencl(device, driver.uses_host_clock())?, driver))
+        let description = Description::of_opencl(device, !has_sound_clock(device)?)?;
+        let driver = OpenCl::open(device, description.host_clock)?;
+        Ok(Self::new(description, driver))
     }
 
     pub fn cuda(ordinal: u16) -> Result<Self> {
         let driver = Cuda::open(ordinal)?;
-        Ok(Self::new(driver.describe()?, driver))
+        Ok(Self {
+            why_latency_counts: driver.why_latency_counts(),
+            ..Self::new(driver.describe()?, driver)
+        })
     }
 
     fn new(description: Description, driver: impl Driver + 'static) -> Self {
         let most_words = (description.memory_bytes / 4).min(1 << 30) as usize / size_of::<u32>();
         let (compiled, buffers, results) = Default::default();
         let device = Box::new(Session { compiled, buffers, most_words, results, driver });
-        Self { description, device }
-    }
-
-    pub fn description(&self) -> &Description {
-        &self.description
+        Self { description, why_latency_counts: None, device }
     }
 
     /// Compiles kernels with different names as one program, as most of a build's cost is fixed.
@@ -60,7 +73,7 @@ impl Stopwatch {
     }
 
     /// Writes the buffers, launches to warm up, checks the results, and times further launches.
-    pub fn time(&mut self, launch: &Launch, repeat: Repeat) -> Result<Timing> {
+    pub fn time(&mut self, launch: &PreparedLaunch, repeat: Repeat) -> Result<Timing> {
         let (mut launches, mut waits) = (Vec::new(), Vec::new());
         let transfers = self.device.with_launch(launch, false, &mut |run| {
             while repeat(&launches) {
@@ -73,12 +86,13 @@ impl Stopwatch {
         Ok(Timing { launches, waits, transfers })
     }
 
-    /// The same, but `body` makes the further launches, whose times leave out the host's latency.
-    pub fn with_launch(&mut self, launch: &Launch, body: Body) -> Result<()> {
+    /// Works like [`Self::time`], but `body` makes the further launches, whose times leave out the
+    /// host's latency.
+    pub fn with_launch(&mut self, launch: &PreparedLaunch, body: Body) -> Result<()> {
         self.device.with_launch(launch, true, body).map(drop)
     }
 
-    /// What the host waits for a write of this many bytes, and for a read.
+    /// Measures how long the host waits for a write of this many bytes, and for a read.
     pub fn time_transfers(&mut self, bytes: usize) -> Result<[Duration; 2]> {
         self.device.time_transfers(bytes.div_ceil(size_of::<u32>()))
     }
@@ -87,14 +101,19 @@ impl Stopwatch {
 trait Timer {
     fn prepare(&mut self, names: &[&str], sources: &[&str]) -> Result<()>;
     /// Gives the time of the transfers.
-    fn with_launch(&mut self, launch: &Launch, is_queued: bool, body: Body) -> Result<Duration>;
+    fn with_launch(
+        &mut self,
+        launch: &PreparedLaunch,
+        is_queued: bool,
+        body: Body,
+    ) -> Result<Duration>;
     fn time_transfers(&mut self, words: usize) -> Result<[Duration; 2]>;
 }
 
 struct Session<D: Driver> {
-    /// By source.
+    /// The compiled kernels, keyed by their source.
     compiled: HashMap<String, D::Function>,
-    /// Each with its words.
+    /// Each buffer comes with its length in words.
     buffers: Vec<(D::Buffer, usize)>,
     /// Buffers that no launch is using are released past this many words in all.
     most_words: usize,
@@ -129,7 +148,7 @@ impl<D: Driver> Session<D> {
                 self.driver.write(&mut buffer, &self.results[..size(length)])?;
                 Ok((buffer, size(length)))
             };
-            self.buffers.push(found.map_or_else(fresh, Ok).context("no room for a buffer")?);
+            self.buffers.push(found.map_or_else(fresh, Ok).context(Fault::NoRoom)?);
         }
         self.buffers.extend(spare);
         Ok(())
@@ -143,9 +162,14 @@ impl<D: Driver> Timer for Session<D> {
         Ok(())
     }
 
-    fn with_launch(&mut self, launch: &Launch, is_queued: bool, body: Body) -> Result<Duration> {
-        let contents = launch.operands();
-        let data: Vec<_> = contents.iter().filter_map(|operand| operand.buffer()).collect();
+    fn with_launch(
+        &mut self,
+        launch: &PreparedLaunch,
+        is_queued: bool,
+        body: Body,
+    ) -> Result<Duration> {
+        let contents = launch.arguments();
+        let data: Vec<_> = contents.iter().filter_map(|argument| argument.buffer()).collect();
         self.reserve(&Vec::from_iter(data.iter().map(|words| words.len())))?;
         let Self { compiled, buffers, results, driver, .. } = self;
         if !compiled.contains_key(launch.source) {
@@ -157,22 +181,21 @@ impl<D: Driver> Timer for Session<D> {
         let writes = buffers.iter_mut().zip(data).map(|((to, _), words)| driver.write(to, words));
         let mut transfers: Duration = writes.sum::<Result<_>>()?;
         let mut unused = buffers.iter().map(|(buffer, _)| buffer);
-        let operands = Vec::from_iter(contents.iter().filter_map(|operand| match operand {
-            Operand::Buffer(_) => unused.next().map(Operand::Buffer),
-            Operand::Scalar(word) => Some(Operand::Scalar(*word)),
+        let arguments = Vec::from_iter(contents.iter().filter_map(|argument| match argument {
+            Argument::Buffer(_) => unused.next().map(Argument::Buffer),
+            Argument::Scalar(word) => Some(Argument::Scalar(*word)),
         }));
-        // SAFETY: a `Launch` suits its kernel, and each buffer holds that launch's data.
-        let run = |is_queued| unsafe {
-            let start = if is_queued { D::launch_queued } else { D::launch };
-            start(driver, function, &launch.range(), &operands)
-        };
-        run(false).context("the launch failed")?;
+        // SAFETY: a `PreparedLaunch` suits its kernel, and each buffer holds that launch's data.
+        let run =
+            |is_queued| unsafe { driver.launch(function, &launch.range(), &arguments, is_queued) };
+        // The first launch may load the kernel, or be profiled. Either waits for the stream.
+        run(false).context(Fault::LaunchFailed)?;
         for &at in &launch.outputs {
             let (buffer, words) =
-                operands[at].buffer().zip(contents[at].buffer()).context("no output")?;
+                arguments[at].buffer().zip(contents[at].buffer()).context("no output")?;
             let found = &mut results[..words.len()];
             transfers += driver.read(buffer, found)?;
-            launch.check(at, found).context("wrong result")?;
+            launch.check(at, found).context(Fault::WrongResult)?;
         }
         body(&|| run(is_queued)).map(|()| transfers)
     }

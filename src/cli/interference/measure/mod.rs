@@ -1,27 +1,20 @@
 mod analyse;
-mod bundled;
+mod own;
 mod program;
+mod setup;
 
-pub use bundled::{LaunchArguments, launch};
+pub use own::{LaunchArguments, launch};
 
 use super::flags::{LoadFlags, feature_set};
-use super::{note, warn};
 use anyhow::Result;
-use bundled::BundledFlags;
 use clap::{ArgGroup, Args, value_parser};
 use devmap_files::parse_size;
-use devmap_interference::measure::{
-    Class, MEMORY_SHARE, Measurement, Ncu, Plan, Results, WorkProfiler,
-};
+use devmap_interference::measure::{Ncu, Plan};
 use devmap_interference::profile::FeatureSet;
-use devmap_measure::device::Description;
+use own::BundledFlags;
 use program::ProgramFlags;
-use std::path::{Path, PathBuf};
-
-/// A spread above this is worth a warning.
-const NOISY: f64 = 0.25;
-const HOST_CLOCK: &str =
-    "the device's clock disagrees with the host's, so the times are the host's";
+use setup::Setup;
+use std::path::PathBuf;
 
 /// Time kernels alone and under 1 to cores-1 interferers, and write a table
 ///
@@ -91,15 +84,6 @@ impl TimingFlags {
     }
 }
 
-/// What every kind of measurement takes.
-struct Setup<'a> {
-    output: &'a Path,
-    plan: Plan,
-    device: Option<&'a str>,
-    ncu: Ncu,
-    peak_bandwidth: Option<f64>,
-}
-
 pub fn run(arguments: Arguments) -> Result<()> {
     let setup = Setup {
         output: &arguments.output,
@@ -109,32 +93,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         peak_bandwidth: arguments.peak_bandwidth.filter(|&peak| peak > 0).map(|peak| peak as f64),
     };
     match arguments.program.command.is_empty() {
-        true => bundled::measure(&arguments.bundled, setup),
+        true => own::measure(&arguments.bundled, setup),
         false => program::measure(&arguments.program, setup),
-    }
-}
-
-/// None for a table that was begun without the work formula's features.
-fn work_profiler(device: &Description, results: &Results) -> Option<WorkProfiler> {
-    (!results.lacks_column(MEMORY_SHARE)).then(|| WorkProfiler::new(device))
-}
-
-fn report(prefix: &str, measurement: &Measurement) {
-    let Measurement { kernel, variant, timings, .. } = measurement;
-    let mut line = format!("{prefix}{kernel} {variant}: {:.3} ms", timings[0].median_ns / 1e6);
-    if let Some(percent) = measurement.demand_percent() {
-        line += &format!(", {} ({percent:.0}% of peak)", Class::of(percent).name());
-    }
-    for (level, timing) in timings.iter().enumerate().skip(1) {
-        let label = if level == 1 { ", slowdown" } else { "" };
-        line += &format!("{label} {:.2}", timing.slowdown);
-    }
-    note(line);
-    let spread = timings.iter().map(|timing| timing.spread).fold(0.0, f64::max);
-    if spread > NOISY {
-        warn(format_args!(
-            "{kernel}'s times spread by {:.0}%; is the machine idle?",
-            100.0 * spread
-        ));
     }
 }

@@ -1,16 +1,16 @@
 //! `measure` on the user's program.
 
 use super::analyse::{recorded, static_features};
-use super::{HOST_CLOCK, Setup, report, work_profiler};
-use crate::interference::{note, warn};
+use super::setup::{HOST_CLOCK, Setup, report, work_profiler};
+use crate::interference::output::{note, warn};
 use anyhow::{Result, bail};
 use clap::Args;
 use devmap::Frontend;
 use devmap_files::{parse_size, read_text, refuse_overwrite};
 use devmap_interference::measure::{Bench, Measurement, Program, ProgramSource, Recorded, Results};
 use devmap_measure::device::Description;
-use devmap_measure::recording::Request;
-use devmap_measure::recording::observe::Observer;
+use devmap_measure::opencl::Device;
+use devmap_measure::recording::{HostProgram, Observer};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -86,12 +86,12 @@ pub fn measure(flags: &ProgramFlags, setup: Setup) -> Result<()> {
 
 /// The inner error says why the recorder has nothing to offer for this program.
 fn record(program: &Program, setup: &Setup, bench: &Bench) -> Result<Result<()>> {
-    let request = match request(program.command, setup.device.unwrap_or("0")) {
-        Ok(request) => request,
+    let (host, device) = match prepare(program.command, setup.device.unwrap_or("0")) {
+        Ok(prepared) => prepared,
         Err(cause) => return Ok(Err(cause)),
     };
     let first_run = || {
-        let mut observer = Observer::new(&request)?;
+        let mut observer = Observer::new(&host, &device)?;
         match observer.run()? {
             launches if launches.is_empty() => bail!("the recorder saw it launch no OpenCL kernel"),
             launches => Ok((observer, launches)),
@@ -102,7 +102,7 @@ fn record(program: &Program, setup: &Setup, bench: &Bench) -> Result<Result<()>>
         Err(cause) if Observer::was_interrupted() => return Err(cause),
         Err(cause) => return Ok(Err(cause)),
     };
-    let description = Description::of_opencl(&request.cpu, observer.uses_host_clock)?;
+    let description = Description::of_opencl(&device, observer.uses_host_clock)?;
     note(format_args!("timing the program's kernels on {}", description.name));
     if description.host_clock {
         warn(HOST_CLOCK);
@@ -118,11 +118,12 @@ fn record(program: &Program, setup: &Setup, bench: &Bench) -> Result<Result<()>>
     save(recorded.measure(&mut observer, first, bench, &results, warn)?, results).map(Ok)
 }
 
-fn request(command: &[OsString], device: &str) -> Result<Request> {
+fn prepare(command: &[OsString], device: &str) -> Result<(HostProgram, Device)> {
     devmap_measure::recording::note_ignored_signals();
     let device = devmap_measure::opencl::select(device)?;
-    let request = Request::new(&command[0], device.clone(), device, "", Frontend::clang()?);
-    Ok(Request { arguments: command[1..].into(), silent: true, ..request })
+    let (path, arguments, clang) =
+        (command[0].clone().into(), command[1..].into(), Frontend::clang()?);
+    Ok((HostProgram { path, arguments, clang, silent: true, ..HostProgram::default() }, device))
 }
 
 fn save(measurements: Vec<Measurement>, mut results: Results) -> Result<()> {
@@ -134,7 +135,7 @@ fn save(measurements: Vec<Measurement>, mut results: Results) -> Result<()> {
         .try_for_each(|measurement| results.add(measurement).map(|()| report("", measurement)))
 }
 
-/// As a table's cell reads back.
+/// Collapses white space, so that the text reads back from a table's cell unchanged.
 fn one_line(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }

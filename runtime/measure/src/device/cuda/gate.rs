@@ -1,18 +1,18 @@
 //! Holds the stream back while the host queues a launch between its two events. On an idle stream
 //! the first event fires at once, and the time that the host then takes would count as the kernel's.
 
-use super::{Address, Api, Handle};
+use super::api::{Address, Api, Handle, call};
 use anyhow::Result;
 use std::ffi::{c_int, c_uint};
 use std::ptr::null_mut;
 
-/// `CU_MEMHOSTALLOC_DEVICEMAP`
+/// This is `CU_MEMHOSTALLOC_DEVICEMAP` in cuda.h.
 const DEVICE_MAP: c_uint = 2;
 
 pub struct Gate {
     api: Api,
     function: Handle,
-    /// In the host's memory, where the device can read it.
+    /// The flag is in the host's memory, where the device can read it.
     flag: *mut u32,
     address: Address,
 }

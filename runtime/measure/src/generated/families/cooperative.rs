@@ -1,6 +1,6 @@
 //! Families whose work-items work together, through local memory or atomics.
 
-use super::{Body, inputs};
+use super::body::{Body, inputs};
 use crate::generated::Role;
 use crate::generated::arithmetic::Term;
 use crate::generated::draft::{Draft, count};

@@ -1,6 +1,6 @@
 //! Families whose work-items each make one element from a few others.
 
-use super::{Body, inputs};
+use super::body::{Body, inputs};
 use crate::generated::draft::{Draft, Guard, count};
 
 /// Vectors, element by element.

@@ -1,6 +1,6 @@
 //! Families whose work-items each run a loop with an argument for its bound.
 
-use super::{Body, inputs};
+use super::body::{Body, inputs};
 use crate::generated::arithmetic::Term;
 use crate::generated::draft::{Draft, Guard, count};
 use crate::reference::Type::{Double, Float, Float4, Uint};

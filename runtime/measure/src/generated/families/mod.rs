@@ -1,14 +1,13 @@
 //! The generator: each family is an idiom of GPU code, and draws its own variations.
 
+mod body;
 mod cooperative;
 mod elementwise;
 mod loops;
 
 use super::Generated;
 use super::draft::Draft;
-
-/// A formula that grows as the run time does, and the statements after the guard.
-type Body = (&'static str, String);
+use body::Body;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Family {
@@ -52,14 +51,4 @@ impl Family {
         let (work, body) = (self.write)(&mut draft);
         draft.finish(name, work, &body)
     }
-}
-
-/// Declares the first few of four inputs, and gives each one's element at `index`.
-fn inputs(draft: &mut Draft, counts: &[usize], length: &str, index: &str) -> Vec<String> {
-    let names = ["a", "b", "c", "d"].into_iter().take(draft.pick(counts));
-    let element = |name| {
-        draft.input(name, length);
-        format!("{name}[{index}]")
-    };
-    names.map(element).collect()
 }
