@@ -2,7 +2,7 @@
 
 use devmap_calibration::{DeviceProbes, Probes};
 use devmap_files::Result;
-use devmap_machine::{Kind, Link, Processor, Sheet};
+use devmap_machine::{Doubles, Kind, Limits, Link, Processor, Sheet};
 use devmap_model::PerDevice;
 use std::path::Path;
 
@@ -27,7 +27,21 @@ fn processor(
     // Rough figures for each unit will do, as the micro-benchmarks set the rates.
     let (flops_a_cycle, memory_gbs) =
         if kind == Kind::Cpu { (24.0, 10.0 * units.min(5.0)) } else { (192.0, 8.0 * units) };
+    // The micro-benchmarks time doubles wherever there are any.
+    let doubles = if device.has_doubles { Doubles::Rated } else { Doubles::Absent };
+    let limits = match kind {
+        // These limits would be the driver's, and a CPU has others.
+        Kind::Cpu => Limits { doubles, ..Limits::default() },
+        Kind::Gpu => Limits {
+            memory_bytes: Some(device.memory_bytes as f64).filter(|&bytes| bytes > 0.0),
+            work_group_size: device.max_work_group.filter(|&size| size > 0),
+            local_bytes: device.local_bytes.filter(|&bytes| bytes > 0),
+            doubles,
+        },
+    };
     let sheet = Sheet {
+        architecture: device.architecture.clone(),
+        limits,
         name: device.name.clone(),
         compute_units: Some(units),
         clock_mhz: Some(clock_mhz),

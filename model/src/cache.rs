@@ -26,7 +26,15 @@ pub fn cached<T: Serialize + DeserializeOwned>(
     parse: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let is_large = sources.iter().map(|source| source.len()).sum::<usize>() >= LEAST_BYTES;
-    let Some(name) = is_large.then(|| entry_name::<T>(sources)).flatten() else { return parse() };
+    if is_large { kept(sources, parse) } else { parse() }
+}
+
+/// As [`cached`], however small the sources are. An error is never kept.
+pub fn kept<T: Serialize + DeserializeOwned, E>(
+    sources: &[&[u8]],
+    parse: impl FnOnce() -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    let Some(name) = entry_name::<T>(sources) else { return parse() };
     let entries = || cache_folders().map(|folder| folder.join(&name));
     if let Some(value) = entries().find_map(|entry| read(&entry)) {
         return Ok(value);

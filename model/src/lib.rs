@@ -14,12 +14,12 @@ mod summary;
 pub mod trees;
 mod vocabulary;
 
-pub use cache::{cache_folders, cached, keep_newest};
+pub use cache::{cache_folders, cached, keep_newest, kept};
 pub use device::{Device, PerDevice};
 pub use features::{Feature, Features};
 pub use folder::{MODEL_FILES, MODEL_FORMAT, Manifest, ModelFiles, digest, require_folder};
 pub use known::{Known, KnownKernel, Placed};
-pub use library::this_library;
+pub use library::{find_command, this_library};
 pub use model::{Assessment, Model, Packed};
 pub use rule::{Band, LaunchFeatures, Rule};
 pub use summary::{Summary, Tokeniser, Tokens, TokensBuilder};

@@ -2,6 +2,7 @@
 
 use crate::output::{columns, print, print_json};
 use devmap_files::show_size;
+use devmap_measure::device::Description;
 
 /// List the OpenCL devices
 ///
@@ -12,9 +13,20 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print what the drivers say of their GPUs, as one line of JSON for machine=host
+    #[arg(long, hide = true)]
+    gpus: bool,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+    if arguments.gpus {
+        let mut faults = Vec::new();
+        let described = Description::of_gpus().into_iter();
+        let gpus = Vec::from_iter(
+            described.filter_map(|it| it.map_err(|cause| faults.push(format!("{cause:#}"))).ok()),
+        );
+        return Ok(print(format!("\n{}\n", serde_json::json!({"gpus": gpus, "faults": faults})))?);
+    }
     let devices = devmap_measure::opencl::devices()?;
     if arguments.json {
         let report = serde_json::json!({"format": 1, "devices": devices});

@@ -143,6 +143,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         ));
     }
     let machine = machine.as_deref().map(Machine::named).transpose()?.map(std::sync::Arc::new);
+    machine.iter().for_each(|machine| warn_all(&machine.notes));
     let judge = &Judge::load(options)?;
     let mut files = judge.input_files();
     files.extend(machine.iter().flat_map(|machine| machine.files.clone()));

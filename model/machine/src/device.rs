@@ -7,7 +7,7 @@
 //! Each of the three is a sum of amounts over rates.
 
 use crate::history::LEAST_SECONDS;
-use crate::{Copies, Kind, Link, Rate, Rates, Resource};
+use crate::{Copies, Kind, Limits, Link, Rate, Rates, Resource};
 use devmap_work::{Count, Demand, Number, Pattern};
 
 /// A driver is taken to choose groups of at most this size. It is a judgement, from common drivers.
@@ -43,6 +43,9 @@ const COUNTED: [(Rate, Count); 19] = [
 pub struct Processor {
     pub name: String,
     pub kind: Kind,
+    /// Such as `sm_86` or `zen4`.
+    pub architecture: Option<String>,
+    pub limits: Limits,
     pub compute_units: f64,
     /// The least that a kernel takes, by the device's clock.
     pub latency: f64,

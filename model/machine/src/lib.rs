@@ -1,5 +1,6 @@
 //! A machine is two devices and their link. It turns the work of a launch into seconds.
 
+mod architecture;
 pub mod catalogue;
 mod clpeak;
 pub mod contention;
@@ -7,6 +8,8 @@ mod correction;
 mod description;
 mod device;
 mod history;
+mod host;
+mod limits;
 mod machine;
 mod prediction;
 mod predictor;
@@ -18,6 +21,8 @@ mod transfer;
 pub use correction::{CORRECTION_FORMAT, Correction, CorrectionFiles, StoredCorrection};
 pub use description::{MACHINE_FILE, MACHINE_FORMAT};
 pub use device::{Execution, Processor};
+pub use host::HOST;
+pub use limits::{Doubles, Limits};
 pub use machine::Machine;
 pub use prediction::{Prediction, margin, p_gpu};
 pub use predictor::{PredictionError, Predictor};

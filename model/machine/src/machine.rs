@@ -2,7 +2,7 @@
 
 use crate::contention::Contention;
 use crate::description::{self, MACHINE_FILE};
-use crate::{Correction, CorrectionFiles, Kind, Processor, catalogue, clpeak};
+use crate::{Correction, CorrectionFiles, Doubles, HOST, Kind, Processor, catalogue, clpeak, host};
 use devmap_files::{Error, Result, printable, read_bytes, read_together};
 use devmap_model::{PerDevice, digest};
 use std::path::{Path, PathBuf};
@@ -16,6 +16,8 @@ pub struct Machine {
     pub correction: Option<Arc<Correction>>,
     /// The files that it was read from.
     pub files: Vec<PathBuf>,
+    /// What had to be estimated of this computer, a sentence each.
+    pub notes: Vec<String>,
     digest: String,
     contention: OnceLock<Result<Contention>>,
 }
@@ -32,43 +34,70 @@ impl Machine {
             devices,
             correction,
             files: Vec::new(),
+            notes: Vec::new(),
             digest: String::new(),
             contention,
         };
-        machine.digest = digest([machine.description().as_bytes()]);
+        // Format 1 could not say that doubles are unrated, and its machines keep their identity.
+        let mut rated = machine.clone();
+        for limits in [&mut rated.devices.cpu.limits, &mut rated.devices.gpu.limits] {
+            if limits.doubles == Doubles::Unknown {
+                limits.doubles = Doubles::Rated;
+            }
+        }
+        machine.digest = digest([rated.description().as_bytes()]);
         machine
     }
 
-    /// Opens a folder from training, a file that describes two devices, or `CPU+GPU`, each of which is
-    /// a name in the catalogue or a clpeak log.
+    /// Opens a folder from training, a file that describes two devices, `host` for this computer, or
+    /// `CPU+GPU`, each of which is a name in the catalogue, a clpeak log or `host`.
     pub fn named(name: &str) -> Result<Self> {
         let path = Path::new(name);
         match name.split_once('+') {
+            // Many projects have a folder or a program of that name, which is no machine.
+            _ if name == HOST && !path.join(MACHINE_FILE).exists() => Self::pair([HOST, HOST]),
             _ if path.is_dir() => Self::read(&path.join(MACHINE_FILE)),
             _ if path.exists() => Self::read(path),
             Some((cpu, gpu)) => Self::pair([cpu.trim(), gpu.trim()]),
             None => Err(Error::new(format!(
                 "'{}' is no machine: give a folder from `devmap calibrate`, a file that describes two devices, \
-                 or CPU+GPU from `devmap machines`, such as ryzen-7-3700x+rtx-2080{}",
+                 host, or CPU+GPU from `devmap machines`, such as ryzen-7-3700x+rtx-2080; the nearest names are {}",
                 printable(name),
-                catalogue::suggestion(name, None)
+                catalogue::nearest(name, None)
             ))),
         }
     }
 
     fn pair(names: [&str; 2]) -> Result<Self> {
-        let is_log = |name: &str| Path::new(name).is_file();
-        let device = |name: &str, kind| match is_log(name) {
-            true => Ok(clpeak::read(name.as_ref(), None)?.processor(kind)),
-            false => catalogue::find(name, kind)
-                .map(|entry| entry.sheet.processor(entry.kind))
-                .map_err(Error::new),
+        let is_log = |name: &str| name != HOST && Path::new(name).is_file();
+        let mut notes = Vec::new();
+        let mut device = |name: &str, place: Kind| {
+            let (sheet, kind) = if name == HOST {
+                let found = host::device(place).map_err(Error::new)?;
+                notes.extend(found.notes);
+                (found.sheet, place)
+            } else if is_log(name) {
+                let measured = clpeak::read(name.as_ref(), None, place)?;
+                (measured.sheet, measured.kind.unwrap_or(place))
+            } else {
+                let entry = catalogue::find(name, place).map_err(Error::new)?;
+                (entry.sheet, entry.kind)
+            };
+            if kind != place {
+                return Err(Error::new(format!(
+                    "'{}' is a {}, and a machine is named CPU+GPU; to put a device in the other's place, give its 'kind' in a machine file",
+                    printable(name),
+                    kind.name().to_uppercase()
+                )));
+            }
+            Ok(sheet.processor(kind))
         };
         let devices =
             PerDevice { cpu: device(names[0], Kind::Cpu)?, gpu: device(names[1], Kind::Gpu)? };
         let files = names.into_iter().filter(|name| is_log(name)).map(PathBuf::from).collect();
         Ok(Self {
             files,
+            notes,
             ..Self::new(format!("{}+{}", devices.cpu.name, devices.gpu.name), devices, None)
         })
     }

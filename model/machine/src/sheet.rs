@@ -2,11 +2,12 @@
 //!
 //! The ratios here are those of common designs. None was fitted to measured times.
 
-use crate::{Link, Processor, Rate, Rates};
+use crate::{Doubles, Limits, Link, Processor, Rate, Rates};
 use serde::{Deserialize, Serialize};
 
 const KIB: f64 = 1024.0;
 const MIB: f64 = KIB * KIB;
+pub(crate) const GIB: f64 = MIB * KIB;
 const GIGA: f64 = 1e9;
 const MICRO: f64 = 1e-6;
 /// The median factor by which a device from a sheet is taken to miss; see docs/accuracy.md.
@@ -23,6 +24,7 @@ pub enum Kind {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Sheet {
     pub name: String,
+    pub architecture: Option<String>,
     /// Hardware threads, or multiprocessors.
     pub compute_units: Option<f64>,
     pub clock_mhz: Option<f64>,
@@ -36,6 +38,7 @@ pub struct Sheet {
     pub read_gbs: Option<f64>,
     /// From queueing a kernel to its start, as clpeak measures it.
     pub launch_us: Option<f64>,
+    pub limits: Limits,
 }
 
 impl Sheet {
@@ -44,6 +47,34 @@ impl Sheet {
         let (fp32_gflops, memory_gbs) =
             if kind == Kind::Cpu { (400.0, 30.0) } else { (6000.0, 300.0) };
         Self { name: kind.name().into(), fp32_gflops, memory_gbs, ..Self::default() }
+    }
+
+    /// Takes what it lacks from another sheet of the same device.
+    pub(crate) fn filled_from(self, other: Self) -> Self {
+        let fp64_gflops = self.fp64_gflops.or(other.fp64_gflops);
+        let doubles = match self.limits.doubles {
+            Doubles::Unknown if self.fp64_gflops.is_none() => other.limits.doubles,
+            own => own,
+        };
+        Self {
+            architecture: other.architecture,
+            compute_units: self.compute_units.or(other.compute_units),
+            clock_mhz: self.clock_mhz.or(other.clock_mhz),
+            fp64_gflops,
+            cache_mib: other.cache_mib,
+            shared_memory: other.shared_memory,
+            write_gbs: self.write_gbs.or(other.write_gbs),
+            read_gbs: self.read_gbs.or(other.read_gbs),
+            launch_us: self.launch_us.or(other.launch_us),
+            limits: Limits { doubles, ..other.limits },
+            ..self
+        }
+    }
+
+    /// The microseconds that the host waits for an empty kernel, beyond `launch_us`.
+    pub(crate) fn round_trip_beyond_launch_us(kind: Kind) -> f64 {
+        let device = Self { launch_us: Some(0.0), ..Self::typical(kind) }.processor(kind);
+        (device.latency + device.dispatch) / MICRO
     }
 
     pub fn processor(&self, kind: Kind) -> Processor {
@@ -62,9 +93,16 @@ impl Sheet {
             to_device: link_rate(self.write_gbs),
             to_host: link_rate(self.read_gbs),
         };
+        let doubles = match self.limits.doubles {
+            // A CPU's doubles take twice the room of floats in the same units.
+            Doubles::Unknown if is_cpu || self.fp64_gflops.is_some() => Doubles::Rated,
+            stated => stated,
+        };
         Processor {
             name: self.name.clone(),
             kind,
+            architecture: self.architecture.clone(),
+            limits: Limits { doubles, ..self.limits },
             compute_units: units,
             latency: by_kind(1.0, 2.5) * MICRO,
             // clpeak stops at the kernel's start. The host learns of its end some time later.

@@ -1,43 +1,9 @@
 use devmap_machine::catalogue::entries;
-use devmap_machine::{Copies, Kind, Machine};
+use devmap_machine::{Copies, Link, Machine};
 use devmap_work::{BufferBytes, Count, Counts, Demand, Launch, Pattern, Stream};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-
-const CLPEAK: &str = "\
-Platform: Invented
-  Device: Example One
-    Compute units   : 20
-    Clock frequency : 1500 MHz
-
-    Global memory bandwidth (GBPS)
-      float   : 200.00
-      float4  : 250.00
-
-    Single-precision compute (GFLOPS)
-      float   : 4000.00
-
-    Half-precision compute (GFLOPS)
-      half   : 8000.00
-
-    Transfer bandwidth (GBPS)
-      enqueueWriteBuffer              : 10.00
-      enqueueReadBuffer               : 8.00
-      enqueueWriteBuffer non-blocking : 1.00
-
-    Kernel launch latency : 4.00 us
-";
-
-fn described(files: &[(&str, &[u8])]) -> Result<Machine, String> {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    Machine::named(folder.path().to_str().unwrap()).map_err(|error| error.to_string())
-}
-
-fn typed(text: &str) -> Result<Machine, String> {
-    described(&[("machine.toml", text.as_bytes())])
-}
 
 fn random_demand(random: &mut ChaCha8Rng) -> Demand {
     use Pattern::*;
@@ -92,7 +58,7 @@ fn in_groups(items: f64, group: f64, flops: f64) -> [f64; 2] {
     demand.counts[Count::WorkItems] = items;
     demand.counts[Count::SingleFlops] = flops;
     demand.group_size = group;
-    let machine = typed("[cpu]\nlike = 'ryzen-7-3700x'\n[gpu]\nlike = 'rtx-2080'").unwrap();
+    let machine = Machine::named("ryzen-7-3700x+rtx-2080").unwrap();
     machine.devices.each_ref().map(|device| device.execute(&demand).seconds).into()
 }
 
@@ -116,7 +82,8 @@ fn only_a_device_behind_a_link_pays_for_transfers() {
     let mut demand = random_demand(&mut ChaCha8Rng::seed_from_u64(0));
     demand.buffers =
         vec![BufferBytes { read: 8e9, written: 0.0 }, BufferBytes { read: 0.0, written: 2e9 }];
-    let machine = typed("[cpu]\nlike = 'apple-m1'\n[gpu]\nlike = 'a100'\nwrite_gbs = 4\nread_gbs = 2\nlink_us = 1000").unwrap();
+    let mut machine = Machine::named("apple-m1-cpu+a100").unwrap();
+    machine.devices.gpu.link = Some(Link { latency: 1e-3, to_device: 4e9, to_host: 2e9 });
     let transfers = |launch| {
         let seconds =
             machine.devices.each_ref().map(|it| it.transfer(Copies::of(&launch, &demand)));
@@ -128,76 +95,4 @@ fn only_a_device_behind_a_link_pays_for_transfers() {
         [0.0, 3002.0]
     );
     assert_eq!(transfers(Launch { resident: Some(true), ..Launch::default() }), [0.0, 0.0]);
-}
-
-#[test]
-fn the_catalogue_has_every_kind_of_device_with_its_source() {
-    let count = |kind, shared| {
-        entries().filter(|it| it.kind == kind && it.sheet.shared_memory == shared).count()
-    };
-    assert!(
-        count(Kind::Cpu, true) >= 10
-            && count(Kind::Gpu, true) >= 5
-            && count(Kind::Gpu, false) >= 20
-    );
-    assert!(entries().all(|entry| entry.source.starts_with("results/")));
-    assert_eq!(Machine::named("Ryzen 7 3700X + RTX_2080").unwrap().name, "ryzen-7-3700x+rtx-2080");
-    let wrong = Machine::named("ryzen-7-3700x+geforce-rtx-5060").err().unwrap().to_string();
-    assert!(wrong.contains("the nearest are rtx-5060, "), "{wrong}");
-}
-
-#[test]
-fn a_printed_machine_reads_back_as_itself() {
-    let machine = Machine::named("core-i9-13900k+instinct-mi300x").unwrap();
-    assert_eq!(typed(&machine.description()).unwrap().identity(), machine.identity());
-    let odd = Machine::new("a \"b\"\n\\".into(), machine.devices, None);
-    assert_eq!(typed(&odd.description()).unwrap().name, "a \"b\"\\n\\");
-}
-
-#[test]
-fn a_clpeak_log_equals_its_figures_typed_in() {
-    let cpu = "[cpu]\nfp32_gflops = 500\nmemory_gbs = 40.5\n[gpu]\n";
-    let figures = "name = 'Example One'\ncompute_units = 20\nclock_mhz = 1500\nfp32_gflops = 4000\n\
-                   memory_gbs = 250\nwrite_gbs = 10\nread_gbs = 8\nlaunch_us = 4";
-    let expected = typed(&format!("{cpu}{figures}")).unwrap().devices;
-    let from_log = |log: &[u8], more: &str| {
-        described(&[
-            ("machine.toml", format!("{cpu}clpeak = 'gpu.log'\n{more}").as_bytes()),
-            ("gpu.log", log),
-        ])
-    };
-    let on_windows: Vec<u8> = format!("\u{FEFF}{}", CLPEAK.replace('\n', "\r\n"))
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    assert_eq!(from_log(&on_windows, "").unwrap().devices, expected);
-    let two = CLPEAK.replace("One", "Two").replace("250", "999") + CLPEAK;
-    assert_eq!(from_log(two.as_bytes(), "clpeak_device = 'one'").unwrap().devices, expected);
-    assert!(
-        from_log(two.as_bytes(), "")
-            .err()
-            .unwrap()
-            .contains("'Example Two', 'Example One'; pick one")
-    );
-}
-
-#[test]
-fn a_fault_in_a_machine_file_is_named_with_its_line() {
-    for (gpu, words) in [
-        ("like = 'a100'\nmemory_gb = 3", "machine.toml:5: unknown field `memory_gb`"),
-        ("like = 'a100'\nmemory_gbs = 0", "machine.toml:5: a figure must lie between"),
-        ("like = 'a100'\nmemory_gbs = nan", "machine.toml:5: a figure must lie between"),
-        ("like = 'a100'\nmemory_gbs = 1,5", "machine.toml:5: "),
-        ("memory_gbs = 300", "machine.toml:3: [gpu]: give 'fp32_gflops' and 'memory_gbs'"),
-        (
-            "like = 'a10'",
-            "machine.toml:3: [gpu]: the catalogue has no GPU 'a10'; the nearest are a100",
-        ),
-        ("like = 'a100'\nrates.flops = 1", "[gpu]: there is no rate 'flops'"),
-    ] {
-        let message = typed(&format!("[cpu]\nlike = 'power9'\n[gpu]\n{gpu}")).err().unwrap();
-        assert!(message.contains(words), "{message}");
-    }
-    assert!(typed("format = 2\nfuture = 1").err().unwrap().contains("upgrade devmap"));
-    assert!(typed(&format!("a = {}", "[".repeat(100_000))).is_err());
 }

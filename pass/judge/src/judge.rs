@@ -142,6 +142,8 @@ impl Judge {
             judged.record(at, question, decisions);
         }
         judged.report.warnings.extend(warnings::of_module(&cut_short));
+        let machine = self.machine().filter(|_| !questions.is_empty());
+        judged.report.warnings.extend(machine.iter().flat_map(|it| it.notes.clone()));
         judged
     }
 

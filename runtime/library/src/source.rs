@@ -1,9 +1,9 @@
 //! Formulas from OpenCL C. The command makes them, as that needs LLVM, and a cache keeps them.
 
 use crate::{ErrorKind, Result};
-use devmap_files::{find_program, read_bytes, write_atomic};
+use devmap_files::{read_bytes, write_atomic};
 use devmap_model::report::KernelFormula;
-use devmap_model::{cache_folders, digest, keep_newest, this_library};
+use devmap_model::{cache_folders, digest, find_command, keep_newest};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsStr;
 use std::io::Read;
@@ -13,7 +13,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
-const COMMAND_VARIABLE: &str = "DEVMAP_COMMAND";
 const EXTENSION: &str = "formulas";
 const MAX_ENTRIES: usize = 1024;
 
@@ -26,7 +25,8 @@ struct Entry {
 }
 
 pub(crate) fn formulas(source: &[u8], options: &OsStr) -> Result<Vec<KernelFormula>> {
-    let command = find_command()?;
+    let command = find_command()
+        .map_err(|cause| ErrorKind::Source.because(format!("for kernels from source, {cause}")))?;
     let name = entry_name(&command, source, options)?;
     if let Some(entry) = cache_folders().find_map(|folder| Entry::read(&folder.join(&name))) {
         return Ok(entry.formulas);
@@ -44,21 +44,6 @@ pub(crate) fn formulas(source: &[u8], options: &OsStr) -> Result<Vec<KernelFormu
     let entry = Entry { includes, formulas };
     cache_folders().find_map(|folder| entry.write(&folder, &name));
     Ok(entry.formulas)
-}
-
-/// Finds the command that the user names, or the one that was installed with this library, or any.
-fn find_command() -> Result<PathBuf> {
-    let named = std::env::var_os(COMMAND_VARIABLE).filter(|name| !name.is_empty());
-    let installed = || Some(this_library()?.parent()?.parent()?.join("bin/devmap"));
-    let found = (named.and_then(|name| std::path::absolute(name).ok()))
-        .or_else(|| installed().filter(|path| path.is_file()))
-        .or_else(|| find_program("devmap"));
-    found.ok_or_else(|| {
-        ErrorKind::Source.because(format!(
-            "kernels from source need the command `devmap`; put it on PATH, or name it in \
-             {COMMAND_VARIABLE}"
-        ))
-    })
 }
 
 fn entry_name(command: &Path, source: &[u8], options: &OsStr) -> Result<String> {

@@ -4,7 +4,8 @@
 //! scale that all rates of its resource share, so a few rows move the rates together.
 
 use crate::adam::Adam;
-use devmap_machine::{Execution, Processor, Rate, Rates};
+use devmap_machine::{Doubles, Execution, Processor, Rate, Rates};
+use devmap_work::Count;
 use devmap_work::Demand;
 
 const FIRST_STEPS: usize = 300;
@@ -59,7 +60,11 @@ pub fn fit_device(start: &Processor, times: &[Timed]) -> Processor {
             }
         }
     }
-    best.improved(times, FIRST_STEPS, 0.05).processor()
+    let mut device = best.improved(times, FIRST_STEPS, 0.05).processor();
+    if times.iter().any(|timed| timed.demand.counts[Count::DoubleFlops] > 0.0) {
+        device.limits.doubles = Doubles::Rated;
+    }
+    device
 }
 
 impl Fit {

@@ -14,6 +14,8 @@ use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 // Values of `CUdevice_attribute`.
+const MAX_BLOCK_THREADS: c_int = 1;
+const MAX_BLOCK_SHARED_BYTES: c_int = 8;
 const CLOCK_KHZ: c_int = 13;
 const MULTIPROCESSORS: c_int = 16;
 const INTEGRATED: c_int = 18;
@@ -82,6 +84,10 @@ impl Cuda {
             shares_host_memory: attribute(INTEGRATED)? != 0,
             has_doubles: true,
             host_clock: false,
+            board: None,
+            architecture: Some(format!("sm_{}", self.capability)),
+            max_work_group: Some(attribute(MAX_BLOCK_THREADS)?.into()),
+            local_bytes: Some(attribute(MAX_BLOCK_SHARED_BYTES)?.into()),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! What a device says of itself.
 
+use super::Cuda;
 use crate::opencl::{Device, Kind};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,13 @@ pub struct Description {
     pub has_doubles: bool,
     /// True if its own clock does not work, so that its times are the host's.
     pub host_clock: bool,
+    /// AMD's driver names the architecture in `name`, and the product here. Older files lack the
+    /// fields from this one on.
+    pub board: Option<String>,
+    /// Such as `sm_86` or `gfx1100`.
+    pub architecture: Option<String>,
+    pub max_work_group: Option<u64>,
+    pub local_bytes: Option<u64>,
 }
 
 impl Description {
@@ -29,6 +37,11 @@ impl Description {
         let handle = device.handle;
         // OpenCL 2.0 deprecated this query, and offers no other.
         let is_unified = handle.host_unified_memory().unwrap_or(false);
+        let capability = handle
+            .compute_capability_major_nv()
+            .ok()
+            .zip(handle.compute_capability_minor_nv().ok());
+        let amd = device.name.split(':').next().filter(|name| name.starts_with("gfx"));
         Ok(Self {
             name: device.name.clone(),
             kind: device.kind.to_string(),
@@ -41,6 +54,27 @@ impl Description {
             shares_host_memory: device.kind == Kind::Cpu || is_unified,
             has_doubles: handle.extensions()?.contains("cl_khr_fp64"),
             host_clock,
+            board: handle.board_name_amd().ok().filter(|name| !name.is_empty()),
+            architecture: (capability.map(|(major, minor)| format!("sm_{major}{minor}")))
+                .or(amd.map(str::to_owned)),
+            max_work_group: Some(handle.max_work_group_size()? as u64),
+            local_bytes: Some(handle.local_mem_size()?),
         })
+    }
+
+    /// CUDA's first GPU, which is its fastest, and all of OpenCL's. An error is that of a driver
+    /// which is installed and gives no answer.
+    pub fn of_gpus() -> Vec<Result<Self>> {
+        let cuda = Cuda::open(0).and_then(|device| device.describe());
+        let is_installed = !cuda.as_ref().is_err_and(|cause| cause.is::<libloading::Error>());
+        let mut gpus = Vec::from_iter(is_installed.then_some(cuda));
+        match crate::opencl::devices() {
+            Ok(all) => gpus.extend(
+                all.iter().filter(|it| it.kind == Kind::Gpu).map(|it| Self::of_opencl(it, false)),
+            ),
+            Err(crate::opencl::Error::NoLoader) => {}
+            Err(cause) => gpus.push(Err(cause.into())),
+        }
+        gpus
     }
 }
