@@ -1,7 +1,8 @@
 //! What one analysis may spend on a whole module. It counts steps rather than seconds, so that
 //! the same module always gets the same answers.
 
-use crate::{Module, shim};
+use crate::module::Module;
+use crate::shim;
 use std::cell::Cell;
 
 /// Instructions that may be inlined into a module's kernels, and more for each of its own.

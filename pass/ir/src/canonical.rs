@@ -1,6 +1,5 @@
 //! The canonical copy of a kernel: the same IR whatever -O, -g and the calls were.
 
-use crate::body::Space;
 use crate::budget::Budget;
 use crate::shim::{self, CopyRequest};
 use crate::value::Value;
@@ -11,10 +10,13 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
 /// A kernel and its callees may hold this many instructions.
-pub const MAX_INSTRUCTIONS: u64 = 2_000_000;
+const MAX_INSTRUCTIONS: u64 = 2_000_000;
 /// Second and later copies of callees may add this many instructions.
 pub const MAX_REPEATED_INSTRUCTIONS: u64 = 100_000;
+/// Calls are inlined to this depth.
 pub const MAX_CALL_DEPTH: u64 = 64;
+/// LLVM's loop passes and analyses grow faster than their input, so a larger copy goes without.
+pub const MAX_OPTIMISED_INSTRUCTIONS: u64 = 8_000;
 
 pub struct Canonical<'m> {
     function: LLVMValueRef,
@@ -66,9 +68,7 @@ impl<'m> Canonical<'m> {
 
     /// Tells LLVM what it may rely on when it moves loads and calls: `restrict`, that constant
     /// memory is never written, and that only a call's effects tie it to its place.
-    pub fn allow_optimisation(&mut self, kernel: Value, argument_spaces: &[Space]) {
-        let is_constant: Vec<bool> =
-            argument_spaces.iter().map(|&space| space == Space::Constant).collect();
+    pub fn allow_optimisation(&mut self, kernel: Value, is_constant: &[bool]) {
         assert_eq!(is_constant.len(), self.function().parameters().count());
         assert_eq!(is_constant.len(), kernel.parameters().count());
         // SAFETY: we own the function, the kernel is live, and there is a flag for each argument.

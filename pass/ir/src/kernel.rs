@@ -1,20 +1,24 @@
 //! One kernel of a module, and what a model reads of it.
 
-use crate::body::{self, Lowered, Op, Space};
+use crate::body::{self, argument_spaces};
 use crate::budget::Budget;
 use crate::canonical::Canonical;
+use crate::module::Module;
 use crate::value::Value;
 use crate::{features, paper, work};
 use devmap_model::{Summary, Tokeniser};
 use devmap_work::Formula;
+use inkwell::llvm_sys::LLVMCallConv::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 /// None of these passes emits remarks. Each is part of the tokenisers' versions.
 const PROMOTE: &CStr = c"sroa,early-cse,simplifycfg,sroa";
 const COMBINE: &CStr = c"instcombine<no-verify-fixpoint>,simplifycfg";
+
+const KERNEL_CONVENTIONS: [u32; 3] =
+    [LLVMSPIRKERNELCallConv as u32, LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
 
 #[derive(Clone, Copy)]
 pub struct Kernel<'m>(pub(crate) Value<'m>);
@@ -33,6 +37,20 @@ pub struct Reading {
     pub over_module_budget: bool,
     /// The functions that it calls, of which the module has no body.
     pub missing_bodies: Vec<String>,
+}
+
+impl<'m> Module<'m> {
+    pub fn kernels(self) -> Vec<Kernel<'m>> {
+        let annotated = self.nvvm_kernels();
+        let is_kernel = |function: &Value| {
+            function.calling_convention().is_some_and(|found| KERNEL_CONVENTIONS.contains(&found))
+                || annotated.contains(function)
+        };
+        let definitions = self.functions().filter(|function| function.is_definition());
+        // For nvptx, clang 21 gives the body behind a kernel's stub a kernel's convention too.
+        let is_own = |function: &Value| !function.name().starts_with("__clang_ocl_kern_imp_");
+        definitions.filter(is_kernel).filter(is_own).map(Kernel).collect()
+    }
 }
 
 impl<'m> Kernel<'m> {
@@ -70,7 +88,7 @@ impl<'m> Kernel<'m> {
 
     /// The work of a launch. Fails, with the reason, where that cannot be counted.
     pub fn work(self, budget: &Budget) -> Result<Formula, String> {
-        work::formula(self, budget)
+        work::formula(self.0, budget)
     }
 
     /// Where the given lines of `summarise`'s tokens came from.
@@ -86,8 +104,8 @@ impl<'m> Kernel<'m> {
     ) -> Result<(Reading, Vec<Origin>), String> {
         let mut copy = Canonical::new(self.0, !lines.is_empty(), budget)?;
         copy.simplify(PROMOTE);
-        let lowered = body::lower(&copy, &self.argument_spaces());
-        let missing_bodies = self.missing_bodies(&lowered)?;
+        let lowered = body::lower(&copy, &argument_spaces(self.0));
+        let missing_bodies = lowered.missing_bodies(self.0)?;
         let (tokens, features, nodes) = features::count(&lowered.body);
         let (tokens, origins) = match tokeniser {
             Tokeniser::Semantic => {
@@ -104,39 +122,6 @@ impl<'m> Kernel<'m> {
         let Canonical { over_budget, over_module_budget, .. } = copy;
         let summary = Summary { tokens, features, over_budget: over_budget || over_module_budget };
         Ok((Reading { summary, over_module_budget, missing_bodies }, origins))
-    }
-
-    /// Fails where the kernel's work lies wholly behind such a function.
-    pub(crate) fn missing_bodies(self, lowered: &Lowered) -> Result<Vec<String>, String> {
-        let calls =
-            lowered.body.nodes.iter().zip(&lowered.sources).filter(|(node, _)| node.op == Op::Call);
-        let callees =
-            calls.filter_map(|(_, call)| call.callee().filter(|callee| callee.is_function()));
-        let names: BTreeSet<_> = callees.map(Value::name).collect();
-        if names.iter().any(|name| name.starts_with("__kmpc_")) {
-            return Err("it is an OpenMP region, whose run time hides its loops from devmap".into());
-        }
-        let is_missing = |name: &Cow<str>| {
-            !body::is_builtin(name) && !self.0.sibling(name).is_some_and(Value::is_definition)
-        };
-        Ok(names.into_iter().filter(is_missing).map(Cow::into_owned).collect())
-    }
-
-    /// x86 has no address spaces in its types, so OpenCL's metadata comes first.
-    pub(crate) fn argument_spaces(self) -> Vec<Space> {
-        let count = self.0.parameters().count();
-        let declared = self.0.attached(c"kernel_arg_addr_space");
-        let declared = declared.filter(|spaces| spaces.operand_count() == count);
-        let space = |(index, argument): (usize, Value)| {
-            let declared = declared.and_then(|spaces| spaces.operand(index)?.integer());
-            match declared.or(argument.ty().address_space().map(i64::from)) {
-                _ if argument.is_passed_by_value() => Space::Uniform,
-                Some(2) => Space::Constant,
-                Some(3) => Space::Local,
-                _ => Space::Global,
-            }
-        };
-        self.0.parameters().enumerate().map(space).collect()
     }
 }
 

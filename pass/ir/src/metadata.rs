@@ -8,7 +8,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 use std::ffi::{CStr, CString};
 
-pub const RULES_SECTION: &CStr = c".devmap";
+const RULES_SECTION: &CStr = c".devmap";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Metadata {

@@ -1,8 +1,6 @@
 //! A module that LLVM or a file lends us, and its kernels.
 
-use crate::kernel::Kernel;
 use crate::value::{Value, text};
-use inkwell::llvm_sys::LLVMCallConv::*;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
 use rustc_hash::FxHashSet;
@@ -10,9 +8,6 @@ use std::borrow::Cow;
 use std::ffi::CStr;
 use std::iter::successors;
 use std::marker::PhantomData;
-
-const KERNEL_CONVENTIONS: [u32; 3] =
-    [LLVMSPIRKERNELCallConv as u32, LLVMPTXKernelCallConv as u32, LLVMAMDGPUKERNELCallConv as u32];
 
 #[derive(Clone, Copy)]
 pub struct Module<'m>(pub(crate) LLVMModuleRef, PhantomData<&'m ()>);
@@ -47,24 +42,12 @@ impl<'m> Module<'m> {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
     }
 
-    pub fn kernels(self) -> Vec<Kernel<'m>> {
-        let annotated = self.nvvm_kernels();
-        let is_kernel = |function: &Value| {
-            function.calling_convention().is_some_and(|found| KERNEL_CONVENTIONS.contains(&found))
-                || annotated.contains(function)
-        };
-        let definitions = self.functions().filter(|function| function.is_definition());
-        // For nvptx, clang 21 gives the body behind a kernel's stub a kernel's convention too.
-        let is_own = |function: &Value| !function.name().starts_with("__clang_ocl_kern_imp_");
-        definitions.filter(is_kernel).filter(is_own).map(Kernel).collect()
-    }
-
     /// CUDA and HIP compile each file again for the host, with stubs in place of kernels.
     pub fn is_host_side(self) -> bool {
         self.functions().any(|function| function.name().contains("__device_stub__"))
     }
 
-    fn functions(self) -> impl Iterator<Item = Value<'m>> {
+    pub(crate) fn functions(self) -> impl Iterator<Item = Value<'m>> {
         // SAFETY: the module is live.
         let first = unsafe { Value::from_raw(LLVMGetFirstFunction(self.0)) };
         // SAFETY: `last` is one of its functions.
@@ -72,7 +55,7 @@ impl<'m> Module<'m> {
     }
 
     /// Before LLVM 20, CUDA kernels are marked only by `!{ptr @f, !"kernel", i32 1}`.
-    fn nvvm_kernels(self) -> FxHashSet<Value<'m>> {
+    pub(crate) fn nvvm_kernels(self) -> FxHashSet<Value<'m>> {
         let name = c"nvvm.annotations".as_ptr();
         // SAFETY: the module is live, and LLVM fills exactly the count that it stated.
         let nodes = unsafe {

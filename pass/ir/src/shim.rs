@@ -19,9 +19,9 @@ pub struct CopyRequest {
     pub unsupported: bool,
 }
 
-pub type BlockVisitor =
+type BlockVisitor =
     unsafe extern "C" fn(*mut c_void, LLVMBasicBlockRef, LLVMBasicBlockRef, LLVMBasicBlockRef);
-pub type TripsVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, u32);
+type TripsVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, u32);
 
 unsafe extern "C" {
     pub fn devmap_copy_kernel(kernel: LLVMValueRef, request: &mut CopyRequest) -> LLVMValueRef;

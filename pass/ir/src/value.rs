@@ -240,6 +240,11 @@ impl<'m> Value<'m> {
         self.is_call().then(|| llvm!(Self::from_raw(LLVMGetCalledValue(self.0))))?
     }
 
+    /// Gives `None` for a call through a pointer, or to inline assembly.
+    pub fn called_function(self) -> Option<Self> {
+        self.callee().filter(|callee| callee.is_function())
+    }
+
     pub fn call_arguments(self) -> impl Iterator<Item = Self> {
         let count = if self.is_call() { llvm!(LLVMGetNumArgOperands(self.0)) } else { 0 };
         self.operands().take(count as usize)

@@ -1,6 +1,8 @@
 //! The functions, each simplified as it is made.
 
-use super::{Expr, Facts, Kind, Term, Variable};
+use super::expr::{Expr, Kind, Term};
+use super::proof::Facts;
+use super::variable::Variable;
 use crate::program::Function;
 use num_integer::gcd;
 
@@ -44,12 +46,6 @@ impl<'a> Expr<'a> {
         let reduced =
             |term: &Term<'a>| Term { coefficient: term.coefficient.div_euclid(common), ..*term };
         self.algebra().polynomial(self.terms().iter().map(reduced).collect(), 1)
-    }
-
-    /// What is not negative just where this is negative.
-    pub fn negated(self) -> Self {
-        let algebra = self.algebra();
-        algebra.combination([(-self.divisor(), self), (-1, algebra.constant(1))])
     }
 
     /// 1 where this is at least 0, and otherwise 0.

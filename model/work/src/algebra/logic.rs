@@ -1,6 +1,8 @@
 //! Conditions as binary decision diagrams, in which paths that part and meet again cancel.
 
-use super::{Algebra, Expr, Facts, Kind, Variables};
+use super::expr::{Algebra, Expr, Kind};
+use super::proof::Facts;
+use super::variable::{Variable, Variables};
 use crate::program::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +11,8 @@ const MAX_CASES: usize = 96;
 /// A run of tests on data makes what follows no rarer than one in this many.
 const RAREST: i128 = 1 << 12;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// A condition names a node of its `Logic`'s diagram. The default one is false.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Condition(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,6 +63,11 @@ impl<'a> Test<'a> {
         value
     }
 
+    /// Tells whether the test depends on a value that the launch does not give.
+    pub fn is_on_data(&self) -> bool {
+        self.value().has_unknown()
+    }
+
     pub fn with_value(self, value: Expr<'a>) -> Self {
         if let Self::Zero(_) = self { Self::Zero(value) } else { Self::NotNegative(value) }
     }
@@ -77,6 +85,10 @@ impl<'a> Logic<'a> {
             known: FxHashMap::default(),
             choices: FxHashMap::default(),
         }
+    }
+
+    pub fn algebra(&self) -> &'a Algebra<'a> {
+        self.algebra
     }
 
     pub fn not_negative(&mut self, value: Expr<'a>) -> Condition {
@@ -197,6 +209,18 @@ impl<'a> Logic<'a> {
         })
     }
 
+    pub fn substitute(
+        &mut self,
+        condition: Condition,
+        variable: Variable,
+        value: Expr<'a>,
+    ) -> Condition {
+        self.map(condition, |logic, test| {
+            let old = Some(test.value()).filter(|old| old.depends_on(variable))?;
+            Some(logic.test(test.with_value(old.substitute(variable, value))))
+        })
+    }
+
     /// Where the condition holds for some outcome of the tests that `is_free` accepts.
     pub fn possible(
         &mut self,
@@ -300,13 +324,8 @@ impl<'a> Logic<'a> {
     fn branch(&self, condition: Condition, test: u32, holds: bool) -> Condition {
         match self.top(condition) {
             top if top.test != test => condition,
-            top => {
-                if holds {
-                    top.if_true
-                } else {
-                    top.if_false
-                }
-            }
+            top if holds => top.if_true,
+            top => top.if_false,
         }
     }
 

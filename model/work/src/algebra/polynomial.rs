@@ -1,6 +1,7 @@
 //! Sums and products.
 
-use super::{Algebra, Expr, Kind, Term, Variable, Variables};
+use super::expr::{Algebra, Expr, Kind, Term};
+use super::variable::{Variable, Variables};
 use crate::program::{Function, Parameter};
 use num_integer::gcd;
 use std::ops::{Add, Mul, Neg, Sub};
@@ -17,6 +18,12 @@ impl<'a> Algebra<'a> {
 
     pub fn product(&'a self, parts: impl IntoIterator<Item = Expr<'a>>) -> Expr<'a> {
         parts.into_iter().reduce(Mul::mul).unwrap_or_else(|| self.constant(1))
+    }
+
+    /// An integer of `bits` bits that can differ only where one of `inputs` does.
+    pub fn unknown(&'a self, number: u32, bits: u8, inputs: Variables) -> Expr<'a> {
+        let inputs = self.total(inputs.iter().map(|variable| self.variable(variable)));
+        self.intern(Kind::Unknown(number, bits, inputs))
     }
 
     /// The sum of multiples of expressions.
@@ -94,16 +101,6 @@ impl<'a> Algebra<'a> {
 }
 
 impl<'a> Expr<'a> {
-    pub fn terms(self) -> &'a [Term<'a>] {
-        self.0.terms.get_or_init(|| match self.kind() {
-            Kind::Polynomial(terms, _) => terms,
-            _ => {
-                let arena = self.algebra().arena;
-                arena.alloc([Term { coefficient: 1, factors: arena.alloc([self]) }])
-            }
-        })
-    }
-
     pub fn divisor(self) -> i128 {
         if let Kind::Polynomial(_, divisor) = self.kind() { divisor } else { 1 }
     }
@@ -112,6 +109,12 @@ impl<'a> Expr<'a> {
     pub fn over(self, divisor: i128) -> Self {
         let algebra = self.algebra();
         algebra.polynomial(self.terms().to_vec(), algebra.times(self.divisor(), divisor).max(1))
+    }
+
+    /// What is not negative just where this is negative.
+    pub fn negated(self) -> Self {
+        let algebra = self.algebra();
+        algebra.combination([(-self.divisor(), self), (-1, algebra.constant(1))])
     }
 
     /// The term without factors, before the division by `divisor`.

@@ -1,7 +1,7 @@
 //! Cheap proofs that an expression is not negative.
 
-use super::range::{self, Range};
-use super::{Expr, Kind, Term};
+use super::expr::{Expr, Kind, Term};
+use super::range::Range;
 use crate::program::Function;
 
 /// How deep a proof looks into functions.
@@ -53,7 +53,7 @@ impl<'a> Facts<'a> {
         }
         let of_factor = |factor| self.range(factor, MAX_DEPTH + 1);
         let follows = |from: &[Term<'a>]| {
-            range::of_terms(difference(value.terms(), from), &of_factor).least >= 0.0
+            Term::range_of_sum(difference(value.terms(), from), &of_factor).least >= 0.0
         };
         follows(&[])
             || self.facts.iter().any(|fact| follows(fact.terms()))
@@ -96,7 +96,7 @@ impl<'a> Facts<'a> {
             kind @ (Kind::Polynomial(..) | Kind::Apply(..))
                 if depth > 0 && !self.ranges.is_empty() =>
             {
-                range::of(kind, false, &|operand| self.range(operand, depth - 1))
+                kind.range(false, &|operand| self.range(operand, depth - 1))
             }
             _ => value.range(),
         };

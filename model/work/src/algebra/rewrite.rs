@@ -1,6 +1,7 @@
 //! Searching and replacing.
 
-use super::{Expr, Kind, Term, Variable};
+use super::expr::{Expr, Kind, Term};
+use super::variable::Variable;
 use crate::program::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,6 +1,7 @@
 //! How an expression changes with a variable, where sizes and steps of unknown sign are positive.
 
-use super::{Expr, Kind, Term, Variable, Variables};
+use super::expr::{Expr, Kind, Term};
+use super::variable::{Variable, Variables};
 use crate::program::Function;
 
 /// Expressions that are deeper have no known trend, as shared parts would be walked many times.
@@ -15,7 +16,7 @@ pub enum Trend {
 }
 
 impl Trend {
-    pub fn reversed(self) -> Self {
+    fn reversed(self) -> Self {
         match self {
             Self::Rising => Self::Falling,
             Self::Falling => Self::Rising,

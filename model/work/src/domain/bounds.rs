@@ -1,6 +1,6 @@
 //! From tests to bounds on one variable.
 
-use super::Domain;
+use super::points::Domain;
 use crate::algebra::{Expr, Facts, Kind, Variable};
 use crate::program::Function;
 

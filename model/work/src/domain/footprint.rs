@@ -1,6 +1,6 @@
 //! The part of a buffer that accesses reach.
 
-use super::Domain;
+use super::points::Domain;
 use crate::algebra::{Algebra, Expr, Kind, Trend, Variable};
 
 const FUEL: u64 = 100_000;
@@ -132,13 +132,13 @@ impl<'a> Domain<'a> {
     fn extreme(&self, direction: Trend) -> Option<Expr<'a>> {
         let mut domain = self.clone();
         // A variable with a parameter for its step goes last, when its bounds are plainest.
-        let has_long_step = |variable: &Variable| {
+        let step_size = |variable: &Variable| {
             self.value
                 .as_linear(*variable)
                 .map_or(i128::MAX, |(slope, _)| slope.as_constant().map_or(i128::MAX, i128::abs))
         };
         let mut order: Vec<Variable> = self.variables.iter().rev().collect();
-        order.sort_by_key(has_long_step);
+        order.sort_by_key(step_size);
         for variable in order {
             let trend = domain.value.trend(variable);
             if trend == Trend::Mixed {

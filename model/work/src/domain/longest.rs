@@ -1,6 +1,7 @@
 //! The most that any one work-item does.
 
-use super::{Bound, Ids, solve};
+use super::bounds::{Bound, solve};
+use super::points::Ids;
 use crate::algebra::{Expr, Trend, Variable};
 use crate::program::Function;
 

@@ -1,7 +1,7 @@
 //! Changes of variables and splits that make a domain easier, and keep its points and values.
 
-use super::Domain;
-use super::bounds::proved_sign;
+use super::bounds::{Bound, proved_sign, solve};
+use super::points::Domain;
 use crate::algebra::{Expr, Kind, Variable};
 use crate::program::Function;
 
@@ -47,9 +47,9 @@ impl<'a> Domain<'a> {
             _ if test == limit => Some(size - 1),
             _ if test.depends_on(inner) || !test.depends_on(outer) => joined(test),
             _ if test.variables() & self.variables != outer.into() => None,
-            _ => Some(match super::solve(test, outer, &|slope| proved_sign(&facts, slope))? {
-                super::Bound::Lower(least) => joint - least * size,
-                super::Bound::Upper(most) => (most + 1) * size - joint - 1,
+            _ => Some(match solve(test, outer, &|slope| proved_sign(&facts, slope))? {
+                Bound::Lower(least) => joint - least * size,
+                Bound::Upper(most) => (most + 1) * size - joint - 1,
             }),
         };
         Some(Self {

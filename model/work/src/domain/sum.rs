@@ -1,7 +1,7 @@
 //! The sum of a value over a domain, in closed form where one is found.
 
-use super::Domain;
 use super::bounds::{Bounds, proved_sign};
+use super::points::Domain;
 use crate::algebra::{Expr, Kind, Trend, Variable, Variables};
 use crate::program::Function;
 
@@ -13,7 +13,7 @@ const MAX_DOUBLINGS: i128 = 64;
 
 /// What eliminating a variable leaves for the others to deal with.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Legacy {
+enum Remainder {
     Nothing,
     Polynomials,
     Choices,
@@ -48,8 +48,8 @@ impl<'a> Domain<'a> {
             return merged.sum_within(reshapes);
         }
         let easiest = domain.easiest();
-        if let Some((legacy, variable, bounds)) = &easiest
-            && *legacy < Legacy::Divisions
+        if let Some((remainder, variable, bounds)) = &easiest
+            && *remainder < Remainder::Divisions
         {
             return domain.eliminated(*variable, bounds)?.sum_within(reshapes);
         }
@@ -77,24 +77,24 @@ impl<'a> Domain<'a> {
         domain.sum_at_launch(bounded?, None, reshapes)
     }
 
-    fn easiest(&self) -> Option<(Legacy, Variable, Bounds<'a>)> {
-        let (facts, mut best) = (self.facts(), None::<(Legacy, Variable, Bounds)>);
+    fn easiest(&self) -> Option<(Remainder, Variable, Bounds<'a>)> {
+        let (facts, mut best) = (self.facts(), None::<(Remainder, Variable, Bounds)>);
         for variable in self.variables.iter().rev().filter(|&it| self.value.is_polynomial_in(it)) {
             let bounds = self.bounds(variable, &|slope| proved_sign(&facts, slope));
             if bounds.is_partial || bounds.upper.is_empty() || bounds.lower.is_empty() {
                 continue;
             }
             let is_plain = |bound: Expr| self.variables.iter().all(|it| bound.is_polynomial_in(it));
-            let legacy = match () {
+            let remainder = match () {
                 _ if bounds.all().all(|bound| !bound.depends_on(self.variables)) => {
-                    return Some((Legacy::Nothing, variable, bounds));
+                    return Some((Remainder::Nothing, variable, bounds));
                 }
-                _ if !bounds.all().all(is_plain) => Legacy::Divisions,
-                _ if bounds.all().count() > 2 => Legacy::Choices,
-                _ => Legacy::Polynomials,
+                _ if !bounds.all().all(is_plain) => Remainder::Divisions,
+                _ if bounds.all().count() > 2 => Remainder::Choices,
+                _ => Remainder::Polynomials,
             };
-            if best.as_ref().is_none_or(|best| legacy < best.0) {
-                best = Some((legacy, variable, bounds));
+            if best.as_ref().is_none_or(|best| remainder < best.0) {
+                best = Some((remainder, variable, bounds));
             }
         }
         best

@@ -157,25 +157,25 @@ pub(super) enum Builtin {
 
 /// What is known of a call besides the callee's name.
 #[derive(Clone, Copy)]
-pub(super) struct Signature {
-    pub returns_float: bool,
-    pub returns_integer: bool,
+pub(super) struct ResultType {
+    pub is_float: bool,
+    pub is_integer: bool,
     /// Of the result.
     pub lanes: u32,
     pub bytes: u64,
 }
 
 /// The second result is the type that it works on lane by lane, if the name tells that.
-pub(super) fn classify(symbol: &str, signature: Signature) -> (Builtin, Option<Operand>) {
+pub(super) fn classify(symbol: &str, result: ResultType) -> (Builtin, Option<Operand>) {
     let (name, parameters) = mangling::split(symbol);
     let operand = mangling::first_operand(parameters);
     if let Some(access) = vector_access(name, parameters) {
         return (access, None);
     }
-    if let Some(op) = work_item(name).or_else(|| memory(name, operand, signature)) {
+    if let Some(op) = work_item(name).or_else(|| memory(name, operand, result)) {
         return (Builtin::Op(op), None);
     }
-    match arithmetic(name, operand, signature) {
+    match arithmetic(name, operand, result) {
         Some(op) => (Builtin::Op(op), operand.filter(|_| is_lane_by_lane(op))),
         None => (Builtin::Op(Op::Call), None),
     }
@@ -258,7 +258,7 @@ pub(super) fn launch_field(record: LaunchRecord, offset: i64, bytes: u64) -> Opt
     Some(Op::Id(id, Some(((offset - first) / bytes as i64) as u8)))
 }
 
-fn memory(name: &str, operand: Option<Operand>, signature: Signature) -> Option<Op> {
+fn memory(name: &str, operand: Option<Operand>, result: ResultType) -> Option<Op> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     if starts(&["llvm.memcpy", "llvm.memmove"]) {
         Some(Op::CopyMemory)
@@ -275,7 +275,7 @@ fn memory(name: &str, operand: Option<Operand>, signature: Signature) -> Option<
     } else if name.ends_with("mem_fence") || name == "atomic_work_item_fence" {
         Some(Op::Literal)
     } else if starts(&["atom_", "atomic_", "llvm.nvvm.atomic", "__spirv_Atomic"]) {
-        Some(Op::Atomic(signature.bytes.max(4)))
+        Some(Op::Atomic(result.bytes.max(4)))
     } else if starts(&["read_image"]) {
         Some(Op::ReadImage)
     } else if starts(&["write_image"]) {
@@ -285,11 +285,9 @@ fn memory(name: &str, operand: Option<Operand>, signature: Signature) -> Option<
     } else if starts(&["convert_"]) {
         let is_plain = !name.contains("_sat") && !name.contains("_rt");
         Some(Op::Copy(match operand.filter(|from| from.lanes == 1 && is_plain) {
-            Some(Operand { sign: Some(sign), .. }) if signature.returns_float => {
-                Cast::IntegerToFloat(sign)
-            }
+            Some(Operand { sign: Some(sign), .. }) if result.is_float => Cast::IntegerToFloat(sign),
             Some(Operand { sign: Some(_), bytes: 4.., .. }) => Cast::Truncate,
-            Some(Operand { sign: None, .. }) if signature.returns_integer => Cast::FloatToInteger,
+            Some(Operand { sign: None, .. }) if result.is_integer => Cast::FloatToInteger,
             _ => Cast::Other,
         }))
     } else {
@@ -297,7 +295,7 @@ fn memory(name: &str, operand: Option<Operand>, signature: Signature) -> Option<
     }
 }
 
-fn arithmetic(name: &str, operand: Option<Operand>, signature: Signature) -> Option<Op> {
+fn arithmetic(name: &str, operand: Option<Operand>, result: ResultType) -> Option<Op> {
     let prefixes = [
         "llvm.",
         "nvvm.",
@@ -317,8 +315,8 @@ fn arithmetic(name: &str, operand: Option<Operand>, signature: Signature) -> Opt
         spellings.find_map(|spelling| names.iter().copied().find(|&name| name == spelling))
     };
     let function =
-        |name| Function { name, lanes: operand.map_or(signature.lanes, |first| first.lanes) };
-    let is_float = operand.map_or(signature.returns_float, |first| first.sign.is_none());
+        |name| Function { name, lanes: operand.map_or(result.lanes, |first| first.lanes) };
+    let is_float = operand.map_or(result.is_float, |first| first.sign.is_none());
     let sign = match stem {
         "umin" | "umax" | "ullmin" | "ullmax" => Sign::Unsigned,
         _ => operand.and_then(|first| first.sign).unwrap_or(Sign::Signed),
@@ -346,7 +344,7 @@ fn arithmetic(name: &str, operand: Option<Operand>, signature: Signature) -> Opt
         }
         _ if among(SPECIAL).is_some() => Op::Float(Float::Special(function(among(SPECIAL)?))),
         _ if among(SIMPLE).is_none() && !name.starts_with("llvm.") => return None,
-        _ if signature.returns_float && is_float => {
+        _ if result.is_float && is_float => {
             Op::Float(Float::Simple(function(among(SIMPLE).unwrap_or(""))))
         }
         _ => Op::Integer(Integer::Other),
@@ -361,10 +359,9 @@ fn without_prefixes<'a>(name: &'a str, prefixes: &[&str]) -> &'a str {
 mod tests {
     use super::*;
 
-    fn meaning(symbol: &str, returns_float: bool) -> Builtin {
-        let signature =
-            Signature { returns_float, returns_integer: !returns_float, lanes: 1, bytes: 4 };
-        classify(symbol, signature).0
+    fn meaning(symbol: &str, is_float: bool) -> Builtin {
+        let result = ResultType { is_float, is_integer: !is_float, lanes: 1, bytes: 4 };
+        classify(symbol, result).0
     }
 
     #[test]

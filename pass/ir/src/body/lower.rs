@@ -1,12 +1,17 @@
 //! From the canonical copy to a `Body`.
 
-use super::builtins::{Builtin, Signature, classify, launch_field};
+use super::builtins::{Builtin, ResultType, classify, is_builtin, launch_field};
+use super::graph::*;
 use super::mangling::Operand;
 use super::meaning::{bits, constant, is_float, pure_operation};
-use super::*;
+use super::op::*;
 use crate::canonical::{self, Canonical};
 use crate::value::{Layout, Value};
+use index_vec::IndexVec;
 use inkwell::llvm_sys::{LLVMOpcode, LLVMOpcode::*, LLVMTypeKind::*};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 /// Loops deeper than this count as part of the loop around them.
 const MAX_LOOP_DEPTH: u32 = 32;
@@ -18,6 +23,23 @@ pub(crate) struct Lowered<'c> {
     /// The LLVM value that each node came from.
     pub sources: IndexVec<NodeId, Value<'c>>,
     pub blocks: IndexVec<BlockId, Value<'c>>,
+}
+
+impl Lowered<'_> {
+    /// Fails where the kernel's work lies wholly behind such a function.
+    pub(crate) fn missing_bodies(&self, kernel: Value) -> Result<Vec<String>, String> {
+        let calls =
+            self.body.nodes.iter().zip(&self.sources).filter(|(node, _)| node.op == Op::Call);
+        let callees = calls.filter_map(|(_, call)| call.called_function());
+        let names: BTreeSet<_> = callees.map(Value::name).collect();
+        if names.iter().any(|name| name.starts_with("__kmpc_")) {
+            return Err("it is an OpenMP region, whose run time hides its loops from devmap".into());
+        }
+        let is_missing = |name: &Cow<str>| {
+            !is_builtin(name) && !kernel.sibling(name).is_some_and(Value::is_definition)
+        };
+        Ok(names.into_iter().filter(is_missing).map(Cow::into_owned).collect())
+    }
 }
 
 /// The kernel's arguments become the first nodes, in order.
@@ -235,15 +257,15 @@ impl<'c> Lowering<'c> {
     }
 
     fn call(&mut self, call: Value<'c>) -> NodeId {
-        let (builtin, operand) = match call.callee().filter(|callee| callee.is_function()) {
+        let (builtin, operand) = match call.called_function() {
             Some(callee) => *self.builtins.entry(callee).or_insert_with(|| {
-                let signature = Signature {
-                    returns_float: is_float(call.ty()),
-                    returns_integer: call.ty().integer_bits().is_some(),
+                let result = ResultType {
+                    is_float: is_float(call.ty()),
+                    is_integer: call.ty().integer_bits().is_some(),
                     lanes: call.ty().lanes().unwrap_or(1),
                     bytes: self.layout.bytes(call.ty()),
                 };
-                classify(&callee.name(), signature)
+                classify(&callee.name(), result)
             }),
             None => (Builtin::Op(Op::Call), None),
         };

@@ -1,7 +1,7 @@
 //! The little of a mangled name that a built-in needs. Its IR types won't do: x86 passes a
 //! `float2` as a `double`, and a `float8` by address.
 
-use super::Sign;
+use super::op::Sign;
 
 /// A parameter's type, or the type that it points to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -81,6 +81,23 @@ pub(super) fn constant(value: Value) -> Op {
     }
 }
 
+/// x86 has no address spaces in its types, so OpenCL's metadata comes first.
+pub(crate) fn argument_spaces(kernel: Value) -> Vec<Space> {
+    let count = kernel.parameters().count();
+    let declared = kernel.attached(c"kernel_arg_addr_space");
+    let declared = declared.filter(|spaces| spaces.operand_count() == count);
+    let space = |(index, argument): (usize, Value)| {
+        let declared = declared.and_then(|spaces| spaces.operand(index)?.integer());
+        match declared.or(argument.ty().address_space().map(i64::from)) {
+            _ if argument.is_passed_by_value() => Space::Uniform,
+            Some(2) => Space::Constant,
+            Some(3) => Space::Local,
+            _ => Space::Global,
+        }
+    };
+    kernel.parameters().enumerate().map(space).collect()
+}
+
 pub(super) fn bits(ty: Type) -> u8 {
     ty.scalar().integer_bits().map_or(64, |bits| bits.min(64) as u8)
 }

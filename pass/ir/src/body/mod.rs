@@ -2,6 +2,7 @@
 //! order where only a loop header's phis look ahead.
 
 mod builtins;
+mod graph;
 mod lower;
 mod mangling;
 mod meaning;
@@ -9,102 +10,8 @@ mod op;
 mod uses;
 
 pub(crate) use builtins::is_builtin;
+pub(crate) use graph::*;
 pub(crate) use lower::{Lowered, lower};
+pub(crate) use meaning::argument_spaces;
 pub(crate) use op::*;
 pub(crate) use uses::Use;
-
-use index_vec::{IndexVec, define_index_type};
-use rustc_hash::FxHashMap;
-use std::ops::Range;
-
-define_index_type! { pub(crate) struct NodeId = u32; }
-define_index_type! { pub(crate) struct BlockId = u32; }
-define_index_type! { pub(crate) struct LoopId = u32; }
-
-/// The whole kernel, as the loop around all others.
-pub(crate) const KERNEL: LoopId = LoopId::from_raw_unchecked(0);
-
-#[derive(Default)]
-pub(crate) struct Body {
-    pub nodes: IndexVec<NodeId, Node>,
-    pub inputs: Vec<NodeId>,
-    /// In reverse post-order.
-    pub blocks: IndexVec<BlockId, Block>,
-    pub loops: IndexVec<LoopId, Loop>,
-    /// The block that each input of a phi comes from.
-    pub phi_sources: FxHashMap<NodeId, Vec<BlockId>>,
-}
-
-pub(crate) struct Node {
-    pub op: Op,
-    /// A range of `Body::inputs`.
-    pub inputs: Range<u32>,
-    pub in_loop: LoopId,
-    /// An argument or a constant, which belongs to no block.
-    pub is_invariant: bool,
-    /// Of an integer result; 64 otherwise.
-    pub bits: u8,
-    pub lanes: u32,
-    pub is_double: bool,
-}
-
-pub(crate) struct Block {
-    pub in_loop: LoopId,
-    /// The constants that it is first to use lie among them.
-    pub nodes: Range<NodeId>,
-    /// A branch's true side comes first, and a switch's default.
-    pub successors: Vec<BlockId>,
-    /// The values for which a switch takes its other successors.
-    pub cases: Option<Vec<i64>>,
-}
-
-pub(crate) struct Loop {
-    pub parent: LoopId,
-    pub depth: u32,
-    pub header: BlockId,
-    pub exits: Vec<Exit>,
-}
-
-pub(crate) struct Exit {
-    pub condition: NodeId,
-    pub leaves_when: bool,
-    /// The test follows the body, which has then run once already.
-    pub at_end: bool,
-}
-
-impl Body {
-    pub(crate) fn inputs(&self, node: NodeId) -> &[NodeId] {
-        let range = &self.nodes[node].inputs;
-        &self.inputs[range.start as usize..range.end as usize]
-    }
-
-    pub(crate) fn nodes_of(&self, block: BlockId) -> impl DoubleEndedIterator<Item = NodeId> {
-        let Range { start, end } = self.blocks[block].nodes;
-        (start.index()..end.index()).map(NodeId::new).filter(|&id| !self.nodes[id].is_invariant)
-    }
-
-    /// Whether its second operand is a constant.
-    pub(crate) fn is_by_constant(&self, node: NodeId) -> bool {
-        let second = self.inputs(node).get(1);
-        second.is_some_and(|&by| matches!(self.nodes[by].op, Op::Constant(_) | Op::Literal))
-    }
-
-    /// The innermost loop that holds both.
-    pub(crate) fn common_loop(&self, mut a: LoopId, mut b: LoopId) -> LoopId {
-        while a != b {
-            let deeper = if self.loops[a].depth >= self.loops[b].depth { &mut a } else { &mut b };
-            *deeper = self.loops[*deeper].parent;
-        }
-        a
-    }
-
-    pub(crate) fn contains(&self, outer: LoopId, inner: LoopId) -> bool {
-        self.common_loop(outer, inner) == outer
-    }
-
-    /// A loop and those around it, from the inside out, without the kernel.
-    pub(crate) fn nest(&self, inner: LoopId) -> impl Iterator<Item = LoopId> {
-        std::iter::successors(Some(inner), |&id| Some(self.loops[id].parent))
-            .take_while(|&id| id != KERNEL)
-    }
-}

@@ -1,6 +1,7 @@
 //! What each node's result is for, and what each pointer points into.
 
-use super::{Body, NodeId, Op};
+use super::graph::{Body, NodeId};
+use super::op::Op;
 use index_vec::{IndexVec, index_vec};
 
 /// A pointer that may point into more is taken to point into the first ones.

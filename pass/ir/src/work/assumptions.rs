@@ -1,10 +1,13 @@
 //! What the formula takes for granted, in words.
 
-use super::flow::Flow;
-use super::values::SUB_GROUP_SIZE;
-use crate::body::{NodeId, Op};
+use super::signature::Signature;
+use crate::body::{Body, Lowered, NodeId, Op};
 use devmap_work::{Assumption, Construct, DEFAULT_TRIPS};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+/// This is the size of a warp, which is assumed of any other sub-group too.
+pub(super) const SUB_GROUP_SIZE: i128 = 32;
 
 /// The assumptions that are listed. The rest are counted.
 const MAX_LISTED: usize = 64;
@@ -25,108 +28,118 @@ pub(super) enum Guess {
     SubGroupSize,
 }
 
-impl Flow<'_, '_> {
-    pub(super) fn assumptions(&self) -> Vec<Assumption> {
-        let mut all: Vec<Assumption> = Vec::new();
-        let mut guesses = self.guesses.iter();
-        for &(node, guess) in guesses.by_ref() {
-            let (construct, text) = self.describe(node, guess);
-            let (file, line) = self.lowered.sources[node].source_line().unzip();
-            let assumption = Assumption { file, line, construct, text };
-            if !all.contains(&assumption) {
-                all.push(assumption);
-            }
-            if all.len() == MAX_LISTED {
-                break;
-            }
-        }
-        all.sort();
-        let text = Some(guesses.len())
-            .filter(|&more| more > 0)
-            .map(|more| format!("and up to {more} more assumptions"));
-        all.extend(text.map(|text| Assumption {
-            file: None,
-            line: None,
-            construct: Construct::Branch,
-            text,
-        }));
-        all
-    }
+/// Each guess is kept with the node that caused it, whose source line the user is told.
+pub(super) type Guesses = BTreeSet<(NodeId, Guess)>;
 
-    fn describe(&self, node: NodeId, guess: Guess) -> (Construct, String) {
-        let cause = || {
-            if self.depends_on_data(node) { "data" } else { "arithmetic that devmap cannot solve" }
-        };
-        match guess {
-            Guess::Trips => (
-                Construct::Loop,
-                format!(
-                    "a loop depends on {}; assumed {DEFAULT_TRIPS} trips, unless 'trips' is given",
-                    cause()
-                ),
-            ),
-            Guess::NoEarlyExit => (
-                Construct::Loop,
-                format!(
-                    "a loop may end early, depending on {}; assumed to reach its bound, or 'trips' if that is less",
-                    cause()
-                ),
-            ),
-            Guess::HalfTheTime => (
-                Construct::Branch,
-                format!(
-                    "a branch depends on {}; each of its tests is assumed to hold half the time",
-                    cause()
-                ),
-            ),
-            Guess::BothSides => (
-                Construct::Branch,
-                "a branch has too many cases or guards; all its sides count in full".into(),
-            ),
-            Guess::Irreducible => {
-                (Construct::Loop, "a cycle has several entries; assumed to run once".into())
-            }
-            Guess::Unguarded => (
-                Construct::Branch,
-                format!(
-                    "the guards here are too intricate to sum; assumed to hold, and each loop around to make {DEFAULT_TRIPS} trips, unless 'trips' is given"
-                ),
-            ),
-            Guess::NoWork => {
-                let callee =
-                    self.lowered.sources[node].callee().filter(|callee| callee.is_function());
-                let name = callee.map(|callee| {
-                    format!("'{}'", callee.demangled_name().unwrap_or(callee.name().into()))
-                });
-                let name = name.unwrap_or("a pointer or assembly".into());
-                (
-                    Construct::Call,
-                    format!("a call to {name} was not followed; assumed to do no work"),
-                )
-            }
-            Guess::Length => (
-                Construct::Call,
-                format!(
-                    "a copy's length depends on data; assumed {DEFAULT_TRIPS} elements, unless 'trips' is given"
-                ),
-            ),
-            Guess::SubGroupSize => (
-                Construct::Call,
-                format!("the device sets the size of a sub-group; assumed {SUB_GROUP_SIZE}"),
-            ),
+pub(super) fn assumptions(
+    guesses: &Guesses,
+    lowered: &Lowered,
+    signature: &Signature,
+) -> Vec<Assumption> {
+    let mut all: Vec<Assumption> = Vec::new();
+    let mut guesses = guesses.iter();
+    for &(node, guess) in guesses.by_ref() {
+        let (construct, text) = describe(node, guess, lowered, signature);
+        let (file, line) = lowered.sources[node].source_line().unzip();
+        let assumption = Assumption { file, line, construct, text };
+        if !all.contains(&assumption) {
+            all.push(assumption);
+        }
+        if all.len() == MAX_LISTED {
+            break;
         }
     }
+    all.sort();
+    let text = Some(guesses.len())
+        .filter(|&more| more > 0)
+        .map(|more| format!("and up to {more} more assumptions"));
+    all.extend(text.map(|text| Assumption {
+        file: None,
+        line: None,
+        construct: Construct::Branch,
+        text,
+    }));
+    all
+}
 
-    fn depends_on_data(&self, branch: NodeId) -> bool {
-        let (mut pending, mut seen) = (vec![branch], FxHashSet::default());
-        while let Some(id) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
-            match self.body.nodes[id].op {
-                Op::Load(_) | Op::Atomic(_) | Op::ReadImage | Op::Call => return true,
-                Op::Scalar if self.signature.integers[id.index()].is_none() => return true,
-                _ if seen.insert(id) => pending.extend(self.body.inputs(id)),
-                _ => {}
-            }
+fn describe(
+    node: NodeId,
+    guess: Guess,
+    lowered: &Lowered,
+    signature: &Signature,
+) -> (Construct, String) {
+    let cause = || {
+        if depends_on_data(node, &lowered.body, signature) {
+            "data"
+        } else {
+            "arithmetic that devmap cannot solve"
         }
-        seen.len() >= MAX_SEARCHED
+    };
+    match guess {
+        Guess::Trips => (
+            Construct::Loop,
+            format!(
+                "a loop depends on {}; assumed {DEFAULT_TRIPS} trips, unless 'trips' is given",
+                cause()
+            ),
+        ),
+        Guess::NoEarlyExit => (
+            Construct::Loop,
+            format!(
+                "a loop may end early, depending on {}; assumed to reach its bound, or 'trips' if that is less",
+                cause()
+            ),
+        ),
+        Guess::HalfTheTime => (
+            Construct::Branch,
+            format!(
+                "a branch depends on {}; each of its tests is assumed to hold half the time",
+                cause()
+            ),
+        ),
+        Guess::BothSides => (
+            Construct::Branch,
+            "a branch has too many cases or guards; all its sides count in full".into(),
+        ),
+        Guess::Irreducible => {
+            (Construct::Loop, "a cycle has several entries; assumed to run once".into())
+        }
+        Guess::Unguarded => (
+            Construct::Branch,
+            format!(
+                "the guards here are too intricate to sum; assumed to hold, and each loop around to make {DEFAULT_TRIPS} trips, unless 'trips' is given"
+            ),
+        ),
+        Guess::NoWork => {
+            let callee = lowered.sources[node].called_function();
+            let name = callee.map(|callee| {
+                format!("'{}'", callee.demangled_name().unwrap_or(callee.name().into()))
+            });
+            let name = name.unwrap_or("a pointer or assembly".into());
+            (Construct::Call, format!("a call to {name} was not followed; assumed to do no work"))
+        }
+        Guess::Length => (
+            Construct::Call,
+            format!(
+                "a copy's length depends on data; assumed {DEFAULT_TRIPS} elements, unless 'trips' is given"
+            ),
+        ),
+        Guess::SubGroupSize => (
+            Construct::Call,
+            format!("the device sets the size of a sub-group; assumed {SUB_GROUP_SIZE}"),
+        ),
     }
+}
+
+fn depends_on_data(branch: NodeId, body: &Body, signature: &Signature) -> bool {
+    let (mut pending, mut seen) = (vec![branch], FxHashSet::default());
+    while let Some(id) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
+        match body.nodes[id].op {
+            Op::Load(_) | Op::Atomic(_) | Op::ReadImage | Op::Call => return true,
+            Op::Scalar if signature.integers[id.index()].is_none() => return true,
+            _ if seen.insert(id) => pending.extend(body.inputs(id)),
+            _ => {}
+        }
+    }
+    seen.len() >= MAX_SEARCHED
 }

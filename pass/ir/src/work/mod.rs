@@ -2,24 +2,41 @@
 //!
 //! Each integer becomes an expression in ids, loop counters and arguments, and each block gets
 //! the condition under which it runs. A count is a sum over the points where that holds.
+//!
+//! Each file uses only those before it, so they can be read in this order:
+//!
+//! 1. `signature` reads the arguments, and `assumptions` names what may have to be guessed.
+//! 2. `values` is the table of expressions. `arithmetic` and `operations` give an operation's value
+//!    from its inputs, and `recurrence` solves a loop's phis.
+//! 3. `flow` is the table of conditions. `evaluate` gives any node its value, `exit_tests` and
+//!    `iterations` settle which iterations of a loop run, and `follow` is the walk that fills both
+//!    tables.
+//! 4. `cost` and `access` say what one run of a node does, and `outline` spells that as tokens.
+//!    `places` says how often each block runs, and `streams` how much of each buffer is reached.
+//! 5. `tally` multiplies and adds them up, and this file stores the sums as a formula.
 
+mod access;
 mod arithmetic;
 mod assumptions;
-mod chain;
+mod cost;
+mod evaluate;
+mod exit_tests;
 mod flow;
+mod follow;
 mod iterations;
-mod memory;
+mod operations;
 mod outline;
+mod places;
 mod recurrence;
 mod signature;
 mod streams;
 mod tally;
 mod values;
 
-use crate::body::{self, Lowered};
+use crate::body::{self, Lowered, Space};
 use crate::budget::Budget;
-use crate::canonical::Canonical;
-use crate::kernel::Kernel;
+use crate::canonical::{Canonical, MAX_OPTIMISED_INSTRUCTIONS};
+use crate::value::Value;
 use devmap_model::Feature;
 use devmap_work::algebra::{Algebra, MAX_LOOP_DEPTH};
 use devmap_work::program::Exporter;
@@ -27,28 +44,28 @@ use devmap_work::{Buffer, Count, Counts, FORMULA_FORMAT, Formula, Traffic};
 use flow::Flow;
 use signature::Signature;
 use std::ffi::CStr;
+use values::Values;
 
 /// Nothing is run that the source would skip, so a guard keeps its meaning.
 const PROMOTE: &CStr = c"sroa,early-cse,simplifycfg<no-speculate-blocks>,sroa";
 /// What any driver's compiler does: work that a loop repeats, or a load of a known value, goes.
 const OPTIMISE: &CStr = c"jump-threading,loop-mssa(loop-rotate,licm<no-allowspeculation>),gvn,\
     loop-simplify";
-/// Those passes grow faster than their input, so a larger copy goes without.
-const MAX_OPTIMISED_INSTRUCTIONS: u64 = 8_000;
 /// The terms that the algebra may make for a kernel, and more for each of its nodes.
 const FUEL: u64 = 3_000_000;
 const FUEL_PER_NODE: u64 = 40;
 
-pub(crate) fn formula(kernel: Kernel, budget: &Budget) -> Result<Formula, String> {
+pub(crate) fn formula(kernel: Value, budget: &Budget) -> Result<Formula, String> {
     let signature = Signature::of(kernel);
-    let mut copy = Canonical::new(kernel.0, true, budget)?;
-    copy.allow_optimisation(kernel.0, &signature.spaces);
+    let mut copy = Canonical::new(kernel, true, budget)?;
+    let is_constant = signature.spaces.iter().map(|&space| space == Space::Constant);
+    copy.allow_optimisation(kernel, &Vec::from_iter(is_constant));
     copy.simplify(PROMOTE);
     if copy.instruction_count() <= MAX_OPTIMISED_INSTRUCTIONS {
         copy.simplify(OPTIMISE);
     }
     let lowered = body::lower(&copy, &signature.spaces);
-    kernel.missing_bodies(&lowered)?;
+    lowered.missing_bodies(kernel)?;
     if lowered.body.loops.iter().any(|inner| inner.depth > MAX_LOOP_DEPTH) {
         return Err(format!("its loops nest deeper than {MAX_LOOP_DEPTH}"));
     }
@@ -70,7 +87,8 @@ fn count<'a>(
     lowered: &Lowered,
     signature: &Signature,
 ) -> Option<Formula> {
-    let mut flow = Flow::follow(algebra, copy, lowered, signature);
+    let mut flow = Flow::new(Values::new(algebra, lowered, signature), copy);
+    flow.follow();
     let totals = tally::tally(&mut flow)?;
     if algebra.has_failed() {
         return None;
@@ -100,7 +118,7 @@ fn count<'a>(
         .map(|&feature| (feature.name().to_owned(), features[feature] as f32));
     Some(Formula {
         format: FORMULA_FORMAT,
-        dimensions: flow.dimensions,
+        dimensions: flow.values.dimensions,
         required_local: signature.required_local,
         arguments: signature.scalars(),
         counts,
@@ -108,7 +126,7 @@ fn count<'a>(
         buffers,
         outline: totals.outline,
         features: features.collect(),
-        assumptions: flow.assumptions(),
+        assumptions: assumptions::assumptions(&flow.values.guesses, lowered, signature),
         steps: exporter.finish().ok()?,
     })
 }

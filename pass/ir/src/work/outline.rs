@@ -3,7 +3,7 @@
 //!
 //! Only the deepest loops are told of, as they take most of the time.
 
-use super::memory::Direction;
+use super::access::Direction;
 use crate::body::*;
 use devmap_work::algebra::{Expr, Test, Variable, Variables};
 use devmap_work::{Count, Pattern};
@@ -49,7 +49,7 @@ impl Control {
         let picks_one = |test: &Test| matches!(test, Test::Zero(value) if value.depends_on(Variables::NEIGHBOURS));
         let has_argument = |test: &Test| test.value().factors().any(|it| it.variables().is_empty());
         let guard = match asking(&guards, Variables::NEIGHBOURS) {
-            _ if tests.iter().any(|test| test.value().has_unknown()) => "data",
+            _ if tests.iter().any(Test::is_on_data) => "data",
             _ if guards.iter().any(picks_one) => "leader",
             2.. => "between",
             1 => "neighbour",

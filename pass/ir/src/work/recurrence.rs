@@ -1,7 +1,6 @@
 //! A loop header's phi in closed form: a counter that adds, multiplies or divides.
 
-use super::flow::Flow;
-use super::values::Symbolic;
+use super::values::{Symbolic, Values};
 use crate::body::*;
 use devmap_work::algebra::{Expr, Variable, Variables};
 use devmap_work::program::Function;
@@ -16,22 +15,24 @@ const MAX_SIBLINGS: u32 = 8;
 /// One step of a phi, worked out before the loop's own nodes are.
 struct Step<'a> {
     phi: NodeId,
+    waiting: u32,
     values: FxHashMap<NodeId, Symbolic<'a>>,
     /// The step is made by data, or on some paths only.
     is_irregular: bool,
 }
 
-impl<'a> Flow<'_, 'a> {
-    pub(super) fn header_phi(&mut self, id: NodeId) -> Symbolic<'a> {
+impl<'a> Values<'_, 'a> {
+    /// `waiting` counts the phis of the same loop whose own steps need this one.
+    pub(super) fn header_phi(&mut self, id: NodeId, waiting: u32) -> Symbolic<'a> {
         let (algebra, node) = (self.algebra, &self.body.nodes[id]);
         let (counter, inputs) = (self.counter(node.in_loop), self.body.inputs(id));
         let first = self.operand(inputs[0], node.in_loop);
         // Phis that depend on each other in a circle have no closed form.
         let mut varies = self.variables(first) | counter;
-        self.values[id] = Some(self.unknown(id, varies));
+        self.known[id] = Some(self.unknown(id, varies));
         let itself = Variable::fresh(Variables::NONE, false).expect("none is in use");
         let values = [(id, Symbolic::Integer(algebra.variable(itself)))].into_iter().collect();
-        let mut step = Step { phi: id, values, is_irregular: false };
+        let mut step = Step { phi: id, waiting, values, is_irregular: false };
         let next =
             inputs.get(1).filter(|_| inputs.len() == 2).map(|&next| self.step(next, &mut step));
         varies |= next.map_or(Variables::NEIGHBOURS, |next| self.variables(next).without(itself));
@@ -59,12 +60,10 @@ impl<'a> Flow<'_, 'a> {
             return known;
         }
         let is_sibling = node.in_loop == home && node.op == Op::HeaderPhi;
-        if is_sibling && self.values[id].is_none() && self.sibling_depth < MAX_SIBLINGS {
-            self.sibling_depth += 1;
-            self.values[id] = Some(self.header_phi(id));
-            self.sibling_depth -= 1;
+        if is_sibling && self.known[id].is_none() && step.waiting < MAX_SIBLINGS {
+            self.known[id] = Some(self.header_phi(id, step.waiting + 1));
         }
-        if self.values[id].is_some() {
+        if self.known[id].is_some() {
             return self.operand(id, home);
         }
         step.values.insert(id, self.unknown(id, Variables::NONE));
@@ -86,12 +85,7 @@ impl<'a> Flow<'_, 'a> {
             _ => None,
         });
         step.is_irregular |= value.is_none();
-        let value = value.unwrap_or_else(|| {
-            self.unknown(
-                id,
-                inputs.iter().fold(Variables::NONE, |all, &input| all | self.variables(input)),
-            )
-        });
+        let value = value.unwrap_or_else(|| self.unknown(id, self.variables_of_all(&inputs)));
         step.values.insert(id, value);
         value
     }

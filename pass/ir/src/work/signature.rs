@@ -1,7 +1,6 @@
 //! A kernel's arguments, as its source declares them.
 
-use crate::body::Space;
-use crate::kernel::Kernel;
+use crate::body::{Space, argument_spaces};
 use crate::value::Value;
 use devmap_work::program::Parameter;
 use devmap_work::{Argument, Sizes};
@@ -19,10 +18,10 @@ pub(super) struct Signature {
 }
 
 impl Signature {
-    pub(super) fn of(kernel: Kernel) -> Self {
-        let arguments: Vec<Value> = kernel.0.parameters().collect();
+    pub(super) fn of(kernel: Value) -> Self {
+        let arguments: Vec<Value> = kernel.parameters().collect();
         let declared = |kind: &CStr, position: usize| {
-            let all = kernel.0.attached(kind).filter(|all| all.operand_count() == arguments.len());
+            let all = kernel.attached(kind).filter(|all| all.operand_count() == arguments.len());
             all?.operand(position)?.metadata_string().map(|text| text.into_owned())
         };
         let name = |(position, argument): (usize, &Value)| {
@@ -38,7 +37,7 @@ impl Signature {
                 .is_some_and(|name| name.starts_with('u'));
             Some(Parameter::Argument { position: position as u32, bits, is_unsigned })
         };
-        let spaces = kernel.argument_spaces();
+        let spaces = argument_spaces(kernel);
         let is_buffer = |(argument, space): (&Value, &Space)| {
             matches!(argument.ty().kind(), LLVMPointerTypeKind | LLVMTargetExtTypeKind)
                 && *space != Space::Uniform
@@ -66,8 +65,8 @@ impl Signature {
     }
 }
 
-fn required_local(kernel: Kernel) -> Option<[u64; 3]> {
-    let sizes = kernel.0.attached(c"reqd_work_group_size")?.operands();
+fn required_local(kernel: Value) -> Option<[u64; 3]> {
+    let sizes = kernel.attached(c"reqd_work_group_size")?.operands();
     let sizes: Option<Vec<u64>> = sizes.map(|size| size.integer()?.try_into().ok()).collect();
     Sizes::new(sizes?.try_into().ok()?).map(Sizes::get)
 }

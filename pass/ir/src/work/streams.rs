@@ -1,8 +1,8 @@
 //! The part of each buffer that a kernel reaches.
 
-use super::flow::Flow;
-use super::memory::Direction;
-use super::tally::Place;
+use super::access::Direction;
+use super::places::Place;
+use super::signature::Signature;
 use crate::body::{NodeId, Space};
 use devmap_work::algebra::{Expr, Kind, Variables};
 use devmap_work::domain::{Domain, Region, footprint};
@@ -70,7 +70,11 @@ impl<'a> Streams<'a> {
         *end = (start + width.unwrap_or(0)).max(*end);
     }
 
-    pub(super) fn buffers(&self, flow: &Flow<'_, 'a>, work_items: Expr<'a>) -> Vec<BufferUse<'a>> {
+    pub(super) fn buffers(
+        &self,
+        signature: &Signature,
+        work_items: Expr<'a>,
+    ) -> Vec<BufferUse<'a>> {
         let mut found: FxHashMap<NodeId, ([Vec<Region>; 2], bool)> = FxHashMap::default();
         for (number, stream) in self.streams.iter().enumerate() {
             let exact = (number < MAX_STREAMS).then(|| stream.regions()).flatten();
@@ -83,13 +87,13 @@ impl<'a> Streams<'a> {
             written.extend(regions.iter().filter(|_| stream.direction != Direction::Load));
         }
         let is_listed =
-            |&at: &usize| flow.signature.is_buffer[at] && flow.signature.spaces[at] != Space::Local;
+            |&at: &usize| signature.is_buffer[at] && signature.spaces[at] != Space::Local;
         let buffer = |position: usize| {
             let (regions, is_estimated) = found.remove(&NodeId::new(position)).unwrap_or_default();
-            let [read, written] = regions.map(|regions| footprint(flow.algebra, &regions));
+            let [read, written] = regions.map(|regions| footprint(work_items.algebra(), &regions));
             BufferUse { position: position as u32, read, written, is_estimated }
         };
-        (0..flow.signature.names.len()).filter(is_listed).map(buffer).collect()
+        (0..signature.names.len()).filter(is_listed).map(buffer).collect()
     }
 }
 

@@ -1,0 +1,100 @@
+//! The memory accesses of a node, and the pattern that an address makes.
+
+use super::values::Values;
+use crate::body::*;
+use devmap_work::algebra::{Expr, Variables};
+use devmap_work::{Count, Pattern};
+
+/// A `float4`, whatever the image's format.
+const PIXEL_BYTES: u64 = 16;
+/// A step of up to half a cache line comes back to the same line.
+const NEAR_BYTES: u64 = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Direction {
+    Load,
+    Store,
+    Atomic,
+}
+
+pub(super) struct Access {
+    pub pointer: NodeId,
+    pub space: Space,
+    pub direction: Direction,
+    /// Of one element.
+    pub bytes: u64,
+    /// The node that says how many elements, if there may be several.
+    pub length: Option<NodeId>,
+}
+
+/// Private memory and arguments that are passed by value count as registers.
+pub(super) fn accesses(values: &Values, id: NodeId) -> Vec<Access> {
+    let access = |pointer, direction, bytes, length| Access {
+        pointer,
+        space: space(values, pointer),
+        direction,
+        bytes,
+        length,
+    };
+    let copy = |to, from, bytes, length| {
+        vec![
+            access(from, Direction::Load, bytes, Some(length)),
+            access(to, Direction::Store, bytes, Some(length)),
+        ]
+    };
+    let mut all = match (values.body.nodes[id].op, values.body.inputs(id)) {
+        (Op::Load(bytes), &[from, ..]) => vec![access(from, Direction::Load, bytes, None)],
+        (Op::Store(bytes), &[to, ..]) => vec![access(to, Direction::Store, bytes, None)],
+        (Op::Atomic(bytes), &[at, ..]) => vec![access(at, Direction::Atomic, bytes, None)],
+        (Op::ReadImage, &[image, ..]) => {
+            vec![access(image, Direction::Load, PIXEL_BYTES, None)]
+        }
+        (Op::WriteImage, &[image, ..]) => {
+            vec![access(image, Direction::Store, PIXEL_BYTES, None)]
+        }
+        (Op::CopyMemory, &[to, from, length, ..]) => copy(to, from, 1, length),
+        (Op::GroupCopy(bytes), &[to, from, length, ..]) => copy(to, from, bytes, length),
+        (Op::FillMemory, &[to, _, length, ..]) => {
+            vec![access(to, Direction::Store, 1, Some(length))]
+        }
+        _ => Vec::new(),
+    };
+    all.retain(|access| access.space != Space::Private);
+    all
+}
+
+fn space(values: &Values, pointer: NodeId) -> Space {
+    match values.roots[pointer].first().map(|&root| values.body.nodes[root].op) {
+        Some(Op::Buffer(Space::Uniform) | Op::LaunchRecord(_)) => Space::Private,
+        Some(Op::Memory(Space::Uniform)) => Space::Constant,
+        Some(Op::Buffer(space) | Op::Memory(space)) => space,
+        _ => Space::Global,
+    }
+}
+
+/// What an address of `width` bytes counts as, and its pattern.
+pub(super) fn classify(offset: Expr, width: u64) -> (Count, Pattern) {
+    let is_within = |stride: Option<Expr>, most: u64| {
+        stride.and_then(Expr::as_constant).is_some_and(|bytes| bytes.abs() <= most.into())
+    };
+    let across = offset.slope(Variables::NEIGHBOURS);
+    let counter = offset.variables().without(Variables::IDS).iter().next_back();
+    let along = counter.map(|counter| offset.slope(counter.into()));
+    let stays_near = along.map(|stride| is_within(stride, width.max(NEAR_BYTES)));
+    let count = match across {
+        _ if !offset.depends_on(Variables::NEIGHBOURS) => Count::UniformBytes,
+        None => Count::IndirectBytes,
+        _ if is_within(across, width) => Count::CoalescedBytes,
+        Some(_) => Count::StridedBytes,
+    };
+    let pattern = match (count, stays_near) {
+        (Count::UniformBytes | Count::CoalescedBytes, Some(false)) => Pattern::Columns,
+        (Count::UniformBytes, _) => Pattern::Shared,
+        (Count::CoalescedBytes, _) => Pattern::Contiguous,
+        (_, Some(true)) => Pattern::Rows,
+        _ if is_within(across, NEAR_BYTES) => Pattern::Rows,
+        _ if across.is_none() || along == Some(None) => Pattern::Indirect,
+        _ => Pattern::Scattered,
+    };
+    (count, pattern)
+}

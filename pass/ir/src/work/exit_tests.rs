@@ -1,0 +1,146 @@
+//! What the condition for staying in a loop says of the loop's counter.
+
+use devmap_work::algebra::{Condition, Expr, Facts, Kind, Logic, Test, Trend, Variable};
+use devmap_work::domain::{Bound, solve};
+use devmap_work::program::Function;
+
+/// A counter is taken not to wrap around, and to hit the value at which its main test ends it.
+pub(super) fn monotone(
+    logic: &mut Logic,
+    stay: Condition,
+    counter: Variable,
+    is_main: bool,
+) -> Condition {
+    let mut tests = logic.tests(stay);
+    tests.retain(|test| test.value().depends_on(counter));
+    // An optimiser joins a `break` to the main test, and the counter may miss the break's value.
+    let is_main = is_main && tests.iter().all(|test| matches!(test, Test::Zero(_)));
+    let (mut falling, mut all_reached) = (Vec::new(), Condition::TRUE);
+    let stay = logic.map(stay, |logic, test| {
+        let old = Some(test.value()).filter(|old| old.depends_on(counter))?;
+        let unsigned = old.factors().filter_map(|factor| match factor.kind() {
+            Kind::Apply(Function::Unsigned(_), &[inner]) => Some(inner),
+            _ => None,
+        });
+        falling.extend(unsigned.filter(|inner| inner.trend(counter) == Trend::Falling));
+        let value = old.without_wrapping(counter);
+        let rising = match (test, value.trend(counter)) {
+            (Test::Zero(_), Trend::Rising) => value,
+            (Test::Zero(_), Trend::Falling) => -value,
+            _ => return Some(logic.test(test.with_value(value))),
+        };
+        let reached = logic.not_negative(rising);
+        all_reached = logic.and(all_reached, reached);
+        if is_main && tests.len() == 1 {
+            return Some(reached);
+        }
+        let (step, start) = rising.as_linear(counter)?;
+        let [from_below, in_step] = [Test::NotNegative(-start), Test::Zero(start.modulo(step))]
+            .map(|test| logic.test(test));
+        let is_hit = logic.and(from_below, in_step);
+        Some(logic.and(reached, is_hit))
+    });
+    // Of several values, it hits one at least.
+    let stay = match is_main && tests.len() > 1 && all_reached != Condition::TRUE {
+        true => logic.choose(all_reached, Condition::FALSE, stay),
+        false => stay,
+    };
+    falling.into_iter().fold(stay, |stay, value| {
+        let is_natural = logic.not_negative(value);
+        logic.and(stay, is_natural)
+    })
+}
+
+/// The loop's condition without the tests that could pass again once they have failed, and
+/// whether it had none.
+pub(super) fn solvable_part(
+    logic: &mut Logic,
+    mut repeats: Condition,
+    counter: Variable,
+) -> (Condition, bool) {
+    let mut is_solved = true;
+    for test in logic.tests(repeats) {
+        let value = test.value();
+        if !value.depends_on(counter) && !value.has_unknown() {
+            continue;
+        }
+        let [if_true, if_false] = [true, false].map(|holds| {
+            logic.map(repeats, |_, other| (other == test).then(|| Condition::constant(holds)))
+        });
+        // What is left of the condition before the test changes, and after.
+        let phases = match (test, value.trend(counter)) {
+            _ if value.has_unknown() => None,
+            (Test::NotNegative(_), Trend::Falling) => Some((if_true, if_false)),
+            (Test::NotNegative(_), Trend::Rising) => Some((if_false, if_true)),
+            _ => None,
+        };
+        match phases {
+            Some((before, after)) if logic.implies(after, before) => {}
+            // It only gets easier to pass, so the first iteration decides.
+            Some((Condition::FALSE, _)) => {
+                let at_first =
+                    logic.not_negative(value.substitute(counter, value.algebra().constant(0)));
+                repeats = logic.choose(at_first, if_true, if_false);
+            }
+            _ => (repeats, is_solved) = (logic.or(if_true, if_false), false),
+        }
+    }
+    (repeats, is_solved)
+}
+
+/// What is left of a condition once the counter has passed every bound.
+pub(super) fn beyond_all_bounds(
+    logic: &mut Logic,
+    condition: Condition,
+    counter: Variable,
+) -> Condition {
+    logic.map(condition, |_, test| match test.value().trend(counter) {
+        Trend::Flat => None,
+        trend => Some(Condition::constant(trend == Trend::Rising)),
+    })
+}
+
+/// That each step of unknown sign leads towards the end. Any other would never get there.
+pub(super) fn positive_steps(
+    logic: &mut Logic,
+    repeats: Condition,
+    counter: Variable,
+) -> Condition {
+    let tests = logic.tests(repeats);
+    let slopes = tests
+        .into_iter()
+        .filter_map(|test| test.value().as_affine(counter))
+        .map(|(slope, ..)| slope);
+    let steps = slopes.map(|slope| if slope.looks_negative() { -slope } else { slope });
+    let open: Vec<Expr> = steps.filter(|&step| !Facts::default().prove(step - 1)).collect();
+    open.into_iter().fold(Condition::TRUE, |all, step| {
+        let is_positive = logic.not_negative(step - 1);
+        logic.and(all, is_positive)
+    })
+}
+
+/// The first iteration that is not followed by another.
+pub(super) fn last_iteration<'a>(
+    logic: &mut Logic<'a>,
+    repeats: Condition,
+    counter: Variable,
+) -> Option<Expr<'a>> {
+    let algebra = logic.algebra();
+    let endless = algebra.constant(devmap_work::MAX_SIZE.into());
+    logic.fold(repeats, [Some(algebra.constant(0)), Some(endless)], |_, test, &a, &b| {
+        let (a, b, value) = (a?, b?, test.value());
+        let lesser = |bound: Expr<'a>, other: Expr<'a>| {
+            if other == endless { bound } else { bound.lesser(other) }
+        };
+        Some(match test {
+            Test::Zero(_) => value.select((-value).select(a, b), b),
+            Test::NotNegative(_) if !value.depends_on(counter) => value.select(a, b),
+            Test::NotNegative(_) => {
+                match solve(value, counter, &|slope| Some(slope.looks_negative()))? {
+                    Bound::Upper(most) => lesser(most + 1, a).greater(b),
+                    Bound::Lower(least) => lesser(least, b).greater(a),
+                }
+            }
+        })
+    })
+}

@@ -1,0 +1,118 @@
+//! How often each block runs: the sum of 1 over the ids and counters that meet its condition.
+
+use super::assumptions::Guess;
+use super::flow::Flow;
+use super::outline::Control;
+use super::values::Values;
+use crate::body::*;
+use devmap_work::algebra::{Case, Condition, Expr, Test, Variable, Variables};
+use devmap_work::domain::Domain;
+use devmap_work::program::Parameter;
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// The first sum is over the launch, and the second over one work-item.
+type Sums<'a> = [Expr<'a>; 2];
+
+/// A place stands for all the blocks of one loop that run under the same condition.
+#[derive(Clone)]
+pub(super) struct Place<'a> {
+    pub cases: Rc<[Case<'a>]>,
+    /// This many loops lie around it.
+    pub depth: u32,
+    /// It runs this often over the whole launch.
+    pub times: Expr<'a>,
+    pub times_per_item: Expr<'a>,
+    pub is_divergent: bool,
+    /// Data has a say in how often it runs.
+    pub is_guessed: bool,
+    pub control: Control,
+}
+
+pub(super) struct Places<'a> {
+    /// An iteration of each loop runs under this condition, within the whole kernel.
+    iterations: IndexVec<LoopId, Condition>,
+    places: FxHashMap<(Condition, LoopId), Place<'a>>,
+    sums: FxHashMap<(Vec<Expr<'a>>, u32, Expr<'a>), Option<Sums<'a>>>,
+}
+
+impl<'a> Places<'a> {
+    pub(super) fn new(flow: &mut Flow<'_, 'a>) -> Self {
+        let mut iterations: IndexVec<LoopId, Condition> = IndexVec::new();
+        for (id, inner) in flow.values.body.loops.iter_enumerated() {
+            let around = iterations.get(inner.parent).copied().unwrap_or(Condition::TRUE);
+            iterations.push(flow.values.logic.and(around, flow.loops[id].runs));
+        }
+        Self { iterations, places: FxHashMap::default(), sums: FxHashMap::default() }
+    }
+
+    /// Of a block, where `also` holds. `node` is the one to name if something must be assumed.
+    pub(super) fn of(
+        &mut self,
+        flow: &mut Flow<'_, 'a>,
+        node: NodeId,
+        block: BlockId,
+        also: Condition,
+    ) -> Option<Place<'a>> {
+        let Values { algebra, body, ref mut logic, ref mut guesses, .. } = flow.values;
+        let in_loop = body.blocks[block].in_loop;
+        let runs = [flow.reach[block], also]
+            .into_iter()
+            .fold(self.iterations[in_loop], |all, part| logic.and(all, part));
+        let runs = logic
+            .map(runs, |_, test| flow.assumed.get(&test).map(|&holds| Condition::constant(holds)));
+        if let Some(known) = self.places.get(&(runs, in_loop)) {
+            return Some(known.clone());
+        }
+        let tests = logic.tests(runs);
+        let askers = tests.iter().filter_map(|test| flow.askers.get(test));
+        guesses.extend(askers.map(|&branch| (branch, Guess::HalfTheTime)));
+        // Neighbours that differ only at the edge of a range do not count.
+        let is_divergent = tests.iter().any(|test| test.value().alternates(Variables::NEIGHBOURS))
+            || body.nest(in_loop).any(|id| flow.loops[id].diverges);
+        let is_guessed = tests.iter().any(Test::is_on_data);
+        let (depth, one) = (body.loops[in_loop].depth, algebra.constant(1));
+        let summed =
+            logic.cases(runs).and_then(|cases| Some((self.sum(&cases, depth, one)?, cases)));
+        let ([times, times_per_item], cases) = summed.or_else(|| {
+            guesses.insert((node, Guess::Unguarded));
+            let trips = |depth| {
+                algebra.parameter(Parameter::Trips) - algebra.variable(Variable::counter(depth)) - 1
+            };
+            let cases = vec![Case { tests: (1..=depth).map(trips).collect(), share: one }];
+            Some((self.sum(&cases, depth, one)?, cases))
+        })?;
+        let place = Place {
+            cases: cases.into(),
+            depth,
+            times,
+            times_per_item,
+            is_divergent,
+            is_guessed,
+            control: Control::new(&tests, depth),
+        };
+        self.places.insert((runs, in_loop), place.clone());
+        Some(place)
+    }
+
+    /// The sum of `value` over the launch, and over one work-item.
+    pub(super) fn sum(
+        &mut self,
+        cases: &[Case<'a>],
+        depth: u32,
+        value: Expr<'a>,
+    ) -> Option<Sums<'a>> {
+        let mut parts = [Vec::new(), Vec::new()];
+        for case in cases {
+            let sums = self.sums.entry((case.tests.clone(), depth, value)).or_insert_with(|| {
+                Some([
+                    Domain::of_launch(case, depth, value).sum()?,
+                    Domain::of_work_item(case, depth, value).sum()?,
+                ])
+            });
+            parts.iter_mut().zip((*sums)?).for_each(|(parts, sum)| parts.push(sum * case.share));
+        }
+        Some(parts.map(|parts| value.algebra().total(parts)))
+    }
+}
