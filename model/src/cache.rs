@@ -13,14 +13,15 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-/// Fewer bytes are parsed in the time that a look-up takes.
+// These two limits are tuned by judgement.
+/// Fewer bytes than this are parsed in about the time that a look-up takes.
 const LEAST_BYTES: usize = 32 << 10;
 /// The oldest entries beyond these are removed.
 const MAX_ENTRIES: usize = 64;
 const EXTENSION: &str = "parsed";
 
-/// `parse`'s result, which must depend on nothing but `sources` and the type `T`. postcard stores
-/// it, so `T` may not skip or flatten fields. An `Ensemble` in it loads with one copy.
+/// Gives `parse`'s result, which must depend on nothing but `sources` and the type `T`. postcard
+/// stores it, so `T` may not skip or flatten fields. An `Ensemble` in it loads with one copy.
 pub fn cached<T: Serialize + DeserializeOwned>(
     sources: &[&[u8]],
     parse: impl FnOnce() -> Result<T>,
@@ -54,8 +55,8 @@ fn entry_name<T>(sources: &[&[u8]]) -> Option<String> {
     Some(format!("{:032x}.{EXTENSION}", hash.digest128()))
 }
 
-/// The folder that the user names; else the user's own cache, and then a temporary one, as a
-/// build's sandbox may have no home to write to.
+/// Lists the folder that the user names, if any. Otherwise it lists the user's own cache and then a
+/// temporary one, as a build's sandbox may have no home to write to.
 pub fn cache_folders() -> impl Iterator<Item = PathBuf> {
     // SAFETY: it has no preconditions.
     let user = unsafe { libc::geteuid() };

@@ -1,4 +1,4 @@
-//! The one table of static features. A model binds to them by name when it is loaded.
+//! This is the one table of static features. A model binds to them by name when it is loaded.
 
 use std::ops::{Index, IndexMut};
 
@@ -85,7 +85,7 @@ impl Feature {
         Self::ALL.iter().copied().find(|feature| feature.name() == name)
     }
 
-    /// The value on a coarse scale: quarter octaves for counts, sixteenths for shares.
+    /// Puts the value on a coarse scale: quarter octaves for counts, and sixteenths for shares.
     pub fn level(self, value: f64) -> u8 {
         let level = match self.unit() {
             Some(unit) => 4.0 * (1.0 + value / unit).log2(),
@@ -94,12 +94,12 @@ impl Feature {
         level.round() as u8
     }
 
-    /// The value that lies at `level`, which may be between two.
+    /// Gives the value that lies at `level`, which may be between two.
     pub fn value_at(self, level: f64) -> f64 {
         self.unit().map_or(level / 16.0, |unit| unit * ((level / 4.0).exp2() - 1.0))
     }
 
-    /// Where the logarithmic scale starts, if the feature has one.
+    /// Gives where the logarithmic scale starts, if the feature has one.
     fn unit(self) -> Option<f64> {
         match self {
             Self::CoalescedShare | Self::FarShare | Self::StoreShare => None,

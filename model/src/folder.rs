@@ -1,4 +1,4 @@
-//! A model's three files.
+//! Reads and writes a model's three files.
 
 use crate::network::external;
 use crate::trees::{ENSEMBLE_FORMAT, StoredEnsemble};
@@ -16,11 +16,11 @@ pub const ENSEMBLE_FILE: &str = "ensemble.json";
 pub const MANIFEST_FILE: &str = "model.json";
 pub const MODEL_FILES: [&str; 3] = [NETWORK_FILE, ENSEMBLE_FILE, MANIFEST_FILE];
 
-/// `model.json`
+/// The manifest is what `model.json` holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub format: u32,
-    /// The training run, which the other two files must share.
+    /// This names the training run, which the other two files must share.
     pub id: String,
     pub platform: String,
     pub recipe: String,
@@ -33,13 +33,14 @@ pub struct Manifest {
     pub known: Known,
 }
 
-/// The bytes of `MODEL_FILES`, in that order.
+/// These are the bytes of `MODEL_FILES`, in that order.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ModelFiles(pub [Vec<u8>; 3]);
 
 impl ModelFiles {
     pub fn new(onnx: Vec<u8>, ensemble: &StoredEnsemble, manifest: &Manifest) -> Self {
-        // A line a tree and a line a kernel: small, and still fit for `head` and `diff`.
+        // With a line for each tree and each kernel, the files are small and still suit `head` and
+        // `diff`.
         let lines = |json: serde_json::Result<String>| {
             let json = json.expect("devmap's types have string keys");
             (json.replace("{\"input\":", "\n{\"input\":").replace("{\"name\":", "\n{\"name\":")
@@ -59,7 +60,7 @@ impl ModelFiles {
         })
     }
 
-    /// Every file that `read` opens, as far as it can.
+    /// Lists every file that `read` opens, as far as it can.
     pub fn paths(folder: &Path) -> Vec<PathBuf> {
         let network = folder.join(NETWORK_FILE);
         let inlined = read_bytes(&network).and_then(|onnx| external::inline(&network, onnx));
@@ -91,7 +92,7 @@ pub fn require_folder(folder: &Path) -> Result<()> {
     folder.is_dir().then_some(()).ok_or_else(|| Error::in_file(folder, cause))
 }
 
-/// The first 12 hexadecimal digits of the SHA-256 of the parts, joined.
+/// Gives the first 12 hexadecimal digits of the SHA-256 of the parts, joined.
 pub fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
     let hash = parts.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();
     hash[..6].iter().map(|byte| format!("{byte:02x}")).collect()

@@ -1,15 +1,16 @@
-//! What a model was trained on, coarsely: enough to tell a familiar case from a strange one.
+//! Keeps a coarse record of what a model was trained on, to tell a familiar case from a strange
+//! one.
 
 use crate::{Feature, Features};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Known {
-    /// The axes of each `point`.
+    /// These features are the axes of each `point`.
     pub features: Vec<String>,
-    /// The distance that one step along each axis makes.
+    /// One step along each axis makes this distance.
     pub weights: Vec<f32>,
-    /// The same for a doubling of transfer, and of work-group size.
+    /// A doubling of transfer, and of work-group size, makes these distances.
     pub launch_weights: [f32; 2],
     /// A case within this distance of a training row is familiar.
     pub radius: f32,
@@ -19,13 +20,13 @@ pub struct Known {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct KnownKernel {
     pub name: String,
-    /// Each feature's `level`.
+    /// This holds each feature's `level`.
     pub point: Vec<u8>,
-    /// Transfer, rounded to a power of two, and work-group size: one pair a training row.
+    /// Each training row gives its transfer, rounded to a power of two, and its work-group size.
     pub launches: Vec<[u64; 2]>,
 }
 
-/// A kernel among the known ones.
+/// This holds one kernel's distance from each of the known ones.
 pub struct Placed<'k> {
     known: &'k Known,
     distances: Vec<f32>,
@@ -67,7 +68,7 @@ impl Known {
 }
 
 impl<'k> Placed<'k> {
-    /// The distance to the nearest training row of each kernel. A launch value that is not
+    /// Gives the distance to the nearest training row of each kernel. A launch value that is not
     /// given adds nothing.
     pub fn distances(
         &self,

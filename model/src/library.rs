@@ -1,4 +1,4 @@
-//! Where this code was loaded from, and the command that was installed with it.
+//! Finds the file that this code was loaded from, and the command that was installed with it.
 
 use devmap_files::find_program;
 use std::ffi::{CStr, OsStr, c_void};

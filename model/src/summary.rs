@@ -1,4 +1,4 @@
-//! What a model reads of a kernel.
+//! A summary is what a model reads of a kernel: its tokens and its features.
 
 use crate::features::Features;
 use rustc_hash::FxHashMap;
@@ -12,13 +12,13 @@ pub struct Summary {
     pub over_budget: bool,
 }
 
-/// A way to turn IR into tokens. One that has been released never changes: it gets a successor.
+/// A tokeniser turns IR into tokens. One that has been released never changes: it gets a successor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tokeniser {
-    /// The paper's normalised instructions.
+    /// Spells each instruction in the paper's normalised form.
     #[serde(rename = "paper-1")]
     Paper,
-    /// One token for each operation that does work, whichever compiler spelled it.
+    /// Gives one token for each operation that does work, whichever compiler spelled it.
     #[serde(rename = "semantic-1")]
     Semantic,
 }
@@ -32,7 +32,7 @@ impl Tokeniser {
     }
 }
 
-/// A sequence of words, in lines of one instruction each.
+/// Tokens are a sequence of words, in lines of one instruction each.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Tokens {
     spellings: Vec<String>,
@@ -49,12 +49,12 @@ impl Tokens {
         self.sequence.is_empty()
     }
 
-    /// The distinct words.
+    /// Lists the distinct words.
     pub fn spellings(&self) -> &[String] {
         &self.spellings
     }
 
-    /// Each word, as an index into `spellings`.
+    /// Gives each word as an index into `spellings`.
     pub fn sequence(&self) -> &[u32] {
         &self.sequence
     }
@@ -63,7 +63,7 @@ impl Tokens {
         self.line_starts.len()
     }
 
-    /// A line's words, with spaces between.
+    /// Joins a line's words with spaces.
     pub fn line(&self, index: usize) -> String {
         let end = self.line_starts.get(index + 1).copied().unwrap_or(self.len());
         let words = self.sequence[self.line_starts[index]..end].iter();
@@ -76,7 +76,7 @@ impl Tokens {
 }
 
 impl<'a> FromIterator<&'a str> for Tokens {
-    /// One word a line.
+    /// Puts each word on a line of its own.
     fn from_iter<I: IntoIterator<Item = &'a str>>(words: I) -> Self {
         let mut builder = TokensBuilder::default();
         for word in words {

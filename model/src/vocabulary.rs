@@ -1,4 +1,4 @@
-//! Tokens to integers.
+//! Turns tokens into the integers that a network takes.
 
 use crate::Tokens;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ pub struct Vocabulary(pub Vec<String>);
 #[derive(Debug, Clone, PartialEq)]
 pub struct Encoded {
     pub ids: Vec<u32>,
-    /// How many of the ids are `UNKNOWN`, and for which words.
+    /// This many of the ids are `UNKNOWN`.
     pub unknown: usize,
     pub unknown_words: Vec<String>,
 }

@@ -1,12 +1,12 @@
-//! The embedded models.
+//! Holds the models that are built into devmap.
 
 use devmap_files::Result;
 use devmap_model::{Model, Packed};
 use std::path::PathBuf;
 
-/// The first is the default.
+/// The first platform is the default.
 pub const PLATFORMS: &[&str] = &["nvidia-gtx970", "amd-tahiti"];
-/// The same.
+/// The first recipe is the default.
 pub const RECIPES: &[&str] = &["tuned", "paper"];
 
 macro_rules! packed {
@@ -25,7 +25,8 @@ static PACKED: [Packed<&[u8]>; PLATFORMS.len() * RECIPES.len()] =
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ModelChoice {
-    /// An index into `PLATFORMS`, which counts on through them again for each further recipe.
+    /// The number is an index into `PLATFORMS`, which counts on through them again for each further
+    /// recipe.
     Shipped(usize),
     Folder(PathBuf),
 }
@@ -44,7 +45,8 @@ impl ModelChoice {
             .ok_or_else(|| format!("'{name}' is not a platform; choose {}", PLATFORMS.join(" or ")))
     }
 
-    /// The shipped model of this recipe and the same platform. A folder gives way to the default.
+    /// Chooses the shipped model of this recipe and the same platform. A folder gives way to the
+    /// default.
     pub fn with_recipe(&self, name: &str) -> std::result::Result<Self, String> {
         let recipe = RECIPES.iter().position(|recipe| recipe.eq_ignore_ascii_case(name));
         let recipe = recipe
@@ -52,12 +54,12 @@ impl ModelChoice {
         Ok(Self::Shipped(recipe * PLATFORMS.len() + self.index() % PLATFORMS.len()))
     }
 
-    /// The shipped model of this platform and the same recipe.
+    /// Chooses the shipped model of this platform and the same recipe.
     pub fn with_platform(&self, name: &str) -> std::result::Result<Self, String> {
         Self::platform(name)?.with_recipe(Self::names(self.index())[1])
     }
 
-    /// The platform and the recipe of `Shipped(index)`.
+    /// Names the platform and the recipe of `Shipped(index)`.
     pub fn names(index: usize) -> [&'static str; 2] {
         [PLATFORMS[index % PLATFORMS.len()], RECIPES[index / PLATFORMS.len()]]
     }
@@ -66,7 +68,7 @@ impl ModelChoice {
         if let Self::Shipped(index) = self { *index } else { 0 }
     }
 
-    /// A shipped model's name, or else a folder.
+    /// Takes `name` as a shipped model's, or else as a folder.
     pub fn named(name: &str) -> Self {
         Self::platform(name).unwrap_or_else(|_| Self::Folder(name.into()))
     }

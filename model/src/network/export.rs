@@ -1,10 +1,11 @@
 //! Writes the network as standard ONNX.
 
-use super::ID_PROPERTY;
 use super::folded::{Shape, Weights};
 use super::proto::*;
 use prost::Message;
 
+/// This key of the ONNX metadata names the training run.
+pub const ID_PROPERTY: &str = "devmap.id";
 const IR_VERSION: i64 = 7;
 const OPERATOR_SET: i64 = 13;
 

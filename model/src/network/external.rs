@@ -1,5 +1,5 @@
-//! Weights that an exporter put in files beside `cnn.onnx`. They are brought into the graph as
-//! it is read, so that the digest, the folded table and tract all see one self-contained file.
+//! Reads the weights that an exporter put in files beside `cnn.onnx`. They are brought into the
+//! graph, so that the digest, the folded table and tract all see one self-contained file.
 
 use super::proto::{EXTERNAL, Tensor};
 use devmap_files::{Error, MAX_FILE_BYTES, Result, printable, read_bytes};
@@ -9,10 +9,10 @@ use std::borrow::Cow;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Component, Path, PathBuf};
 
-/// The tags that lead from a model to a weight: `graph`, then `initializer`.
+/// These tags lead from a model to a weight: `graph`, then `initializer`.
 const TO_WEIGHTS: [u32; 2] = [7, 5];
 const RAW_DATA: u32 = 9;
-/// `external_data` and `data_location`
+/// These are the tags of `external_data` and `data_location`.
 const REFERENCE: [u32; 2] = [13, 14];
 
 struct Inliner<'p> {
@@ -21,7 +21,7 @@ struct Inliner<'p> {
     inlined: u64,
 }
 
-/// The graph with all its weights inside, and the files that they came from. A graph that has
+/// Gives the graph with all its weights inside, and the files that they came from. A graph that has
 /// no others, or is malformed, comes back as it is.
 pub fn inline(network: &Path, onnx: Vec<u8>) -> Result<(Vec<u8>, Vec<PathBuf>)> {
     let mut inliner = Inliner { network, files: BTreeMap::new(), inlined: 0 };
@@ -29,7 +29,7 @@ pub fn inline(network: &Path, onnx: Vec<u8>) -> Result<(Vec<u8>, Vec<PathBuf>)> 
     Ok((whole.unwrap_or(onnx), inliner.files.into_keys().collect()))
 }
 
-/// A protobuf field. Those that devmap has no schema for are copied by their bytes.
+/// A protobuf field keeps its bytes, so that it can be copied without a schema.
 struct Field<'m> {
     tag: u32,
     whole: &'m [u8],
@@ -58,7 +58,7 @@ fn encode_field(tag: u32, payload: &Vec<u8>) -> Cow<'static, [u8]> {
 }
 
 impl Inliner<'_> {
-    /// The message anew, if a tensor at the end of `path` changes.
+    /// Encodes the message anew, if a tensor at the end of `path` changes.
     fn message(&mut self, message: &[u8], path: &[u32]) -> Result<Option<Vec<u8>>> {
         let Some(fields) = fields(message) else { return Ok(None) };
         let Some((&next, rest)) = path.split_first() else { return self.tensor(message, &fields) };

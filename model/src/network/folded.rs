@@ -1,11 +1,11 @@
-//! Embedding, convolution and max pooling as one table: `table[token][tap][filter]`.
+//! Runs embedding, convolution and max pooling from one table, `table[token][tap][filter]`.
 
 use super::windows::Windows;
 use once_cell::sync::OnceCell;
 
 const LANES: usize = 16;
 
-/// A cache line of filters.
+/// A line holds as many filters as fill one cache line.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Line([f32; LANES]);
@@ -21,16 +21,16 @@ pub struct Shape {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Weights {
     pub shape: Shape,
-    /// `[vocabulary][embedding]`
+    /// Its layout is `[vocabulary][embedding]`.
     pub embedding: Vec<f32>,
-    /// `[width][embedding][filters]`
+    /// Their layout is `[width][embedding][filters]`.
     pub taps: Vec<f32>,
     pub bias: Vec<f32>,
-    /// Whether a ReLU follows the convolution.
+    /// A ReLU follows the convolution.
     pub rectified: bool,
 }
 
-/// Each filter's strongest answer, and the start of the first window that gave it.
+/// Pooling keeps each filter's greatest value, and the start of the first window that gave it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pooled {
     pub values: Vec<f32>,
@@ -40,14 +40,14 @@ pub struct Pooled {
 /// Both paths add the same numbers in the same order, so they agree to the bit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Path {
-    /// AVX2 where the processor has it.
+    /// Uses AVX2 where the processor has it.
     Fastest,
     Portable,
 }
 
 pub struct Folded {
     weights: Weights,
-    /// A token's `[tap][filter]`, built when the token is first met.
+    /// Each token's row, `[tap][filter]`, is built when the token is first met.
     rows: Vec<OnceCell<Vec<Line>>>,
 }
 
@@ -83,7 +83,7 @@ impl Folded {
         let lines = filters.div_ceil(LANES);
         let mut rows: Vec<&[Line]> = vec![&[]; windows.ids.len()];
         for (row, &id) in rows.iter_mut().zip(&windows.ids) {
-            // Built outside the cell's closure, which would not be compiled for AVX2.
+            // The row is built outside the cell's closure, which would not be compiled for AVX2.
             let cell = &self.rows[id as usize];
             *row = match cell.get() {
                 Some(row) => row,

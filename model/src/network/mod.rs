@@ -1,4 +1,4 @@
-//! The feature extractor: `cnn.onnx`, run as a folded table where it can be.
+//! Runs `cnn.onnx`, the feature extractor, as a folded table where it can.
 
 mod export;
 pub(crate) mod external;
@@ -13,11 +13,10 @@ pub use folded::{Folded, Path, Pooled, Shape, Weights};
 pub use tract::{TRACT_LIBRARY, Tract};
 pub use windows::Windows;
 
+use export::ID_PROPERTY;
 use prost::Message;
 
-/// The ONNX metadata key that names the training run.
-const ID_PROPERTY: &str = "devmap.id";
-/// The folded table may hold this many numbers: 256 MiB.
+/// The folded table may hold this many numbers, or 256 MiB. The limit is tuned by judgement.
 const MAX_TABLE: usize = 1 << 26;
 
 pub struct Network {
@@ -79,7 +78,7 @@ impl Network {
         }
     }
 
-    /// tract tells no positions.
+    /// The result has no positions if tract runs the graph.
     pub fn run(&self, ids: &[u32]) -> Result<Pooled, String> {
         let pooled = match &self.engine {
             Engine::Folded(table) => table
@@ -94,7 +93,7 @@ impl Network {
         Ok(pooled)
     }
 
-    /// The folded table, unless tract runs the graph.
+    /// Gives the folded table, unless tract runs the graph.
     pub fn table(&self) -> Option<&Folded> {
         match &self.engine {
             Engine::Folded(table) => Some(table),

@@ -1,4 +1,5 @@
-//! The part of ONNX's schema that devmap reads and writes. The tags are those of `onnx.proto`.
+//! Defines the part of ONNX's schema that devmap reads and writes. The tags are those of
+//! `onnx.proto`.
 
 use prost::Message;
 
@@ -7,7 +8,7 @@ pub const INT32: i32 = 6;
 pub const INT64: i32 = 7;
 pub const BOOL: i32 = 9;
 pub const DOUBLE: i32 = 11;
-/// A tensor's `data_location`.
+/// A tensor with this `data_location` lies in another file.
 pub const EXTERNAL: i32 = 1;
 pub const ATTRIBUTE_INT: i32 = 2;
 pub const ATTRIBUTE_INTS: i32 = 7;
@@ -86,7 +87,7 @@ impl Node {
         self.find(name).map_or(default, |attribute| attribute.i.unwrap_or(0))
     }
 
-    /// Empty where the attribute is absent.
+    /// Gives an empty list where the attribute is absent.
     pub fn integers(&self, name: &str) -> &[i64] {
         self.find(name).map_or(&[], |attribute| &attribute.ints)
     }

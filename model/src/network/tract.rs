@@ -7,6 +7,7 @@ use once_cell::sync::OnceCell;
 use std::ffi::c_void;
 
 pub const TRACT_LIBRARY: &str = "libdevmap_onnx.so";
+/// A graph may give this many features. The limit is tuned by judgement.
 const MAX_FEATURES: usize = 4096;
 
 // These mirror model/tract/src/lib.rs.

@@ -1,13 +1,13 @@
-//! The distinct windows of a padded sequence. Max pooling gains nothing from a repeat.
+//! Finds the distinct windows of a padded sequence. Max pooling gains nothing from a repeat.
 
 use crate::vocabulary::PADDING;
 
-/// A narrower window is quicker to compute than to look up.
+/// A narrower window is quicker to compute than to look up. The width is tuned by judgement.
 const LEAST_WIDTH_HASHED: usize = 5;
 
 #[derive(Debug, Clone)]
 pub struct Windows {
-    /// The sequence, with only as much padding as gives one window of it.
+    /// The sequence has only as much padding as fills one window.
     pub(crate) ids: Vec<u32>,
     pub(crate) starts: Vec<u32>,
 }

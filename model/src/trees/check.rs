@@ -1,12 +1,13 @@
-//! From the stored ensemble to the working one, refusing whatever could mislead or hang.
+//! Turns the stored ensemble into the working one, and refuses whatever could mislead or hang.
 
 use super::*;
 
+// These limits on a file from elsewhere are tuned by judgement.
 const MAX_STAGES: usize = 16;
 const MAX_TREES: usize = 100_000;
 /// With `MAX_TREES`, this keeps the sum of leaves inside 64 bits.
 const MAX_LEAF: f32 = 1e4;
-/// Distinct transfer thresholds times distinct work-group thresholds.
+/// This limits the distinct transfer thresholds times the distinct work-group thresholds.
 const MAX_LAUNCH_CELLS: usize = 1 << 22;
 
 impl Ensemble {

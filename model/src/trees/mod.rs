@@ -1,4 +1,4 @@
-//! The tree ensemble, checked and packed for use.
+//! Runs the tree ensemble, once it has been checked and packed.
 
 mod check;
 mod one_switch;
@@ -19,19 +19,19 @@ const LEAF_UNIT: f64 = (1u64 << 32) as f64;
 const NODE_BYTES: usize = 12;
 const LEAF: u32 = u32::MAX;
 
-/// What a tree may ask about.
+/// An input is something that a tree may ask about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Input {
     Transfer,
     Wgsize,
-    /// An index into `Feature::ALL`.
+    /// The number is an index into `Feature::ALL`.
     Feature(usize),
     Network(usize),
     Stage(usize),
 }
 
 impl Input {
-    /// The launch values, the network's outputs and the given features.
+    /// Lists the launch values, the network's outputs and the given features.
     pub fn list(network_features: usize, features: &[Feature]) -> Vec<Self> {
         let features = features.iter().map(|&feature| Self::Feature(feature as usize));
         let network = (0..network_features).map(Self::Network);
@@ -65,7 +65,7 @@ pub struct Ensemble {
     inputs: Vec<Input>,
     stages: Vec<Stage>,
     pub(crate) switches_once: bool,
-    /// Bytes rather than structures, so that a shipped model is read in place.
+    /// The nodes are bytes rather than structures, so that a shipped model is read in place.
     #[serde(serialize_with = "serde_bytes::serialize", deserialize_with = "owned_bytes")]
     pub(crate) nodes: Cow<'static, [u8]>,
 }
@@ -84,7 +84,7 @@ struct Stage {
     reads_stages: bool,
 }
 
-/// In pre-order: the left child is the next node.
+/// Nodes lie in pre-order, so the left child is the next node.
 #[derive(Clone, Copy)]
 struct Node {
     input: u32,
@@ -114,12 +114,12 @@ impl Ensemble {
         self.inputs.iter().map(|input| input.value(network, features, launch)).collect()
     }
 
-    /// The probability that the GPU wins, by walking every tree.
+    /// Gives the probability that the GPU wins, by walking every tree.
     pub fn probability(&self, row: Vec<f64>) -> f64 {
         self.outputs(row)[self.stages.len() - 1].clamp(0.0, 1.0)
     }
 
-    /// What each stage gives.
+    /// Gives the output of each stage.
     pub fn outputs(&self, mut row: Vec<f64>) -> Vec<f64> {
         let first_stage = row.len() - self.stages.len();
         for (index, stage) in self.stages.iter().enumerate() {
@@ -128,7 +128,7 @@ impl Ensemble {
         row.split_off(first_stage)
     }
 
-    /// The probability with `unknown` inputs left out: a tree that asks about one goes both
+    /// Gives the probability with `unknown` inputs left out. A tree that asks about one goes both
     /// ways, equally.
     pub fn probability_without(&self, mut row: Vec<f64>, unknown: impl Fn(Input) -> bool) -> f64 {
         let first_stage = row.len() - self.stages.len();
@@ -150,7 +150,7 @@ impl Ensemble {
         row[row.len() - 1].clamp(0.0, 1.0)
     }
 
-    /// The stored form again, for training on top of it.
+    /// Unpacks the stages into their stored form, for training on top of them.
     pub fn stages(&self) -> Vec<StoredStage> {
         let unpack = |stage: &Stage| {
             let ends = stage.roots.iter().skip(1).copied().chain([stage.nodes.end as u32]);

@@ -7,16 +7,17 @@ use super::surface::cell;
 use crate::{Device, KnownKernel};
 use std::f64::consts::SQRT_2;
 
-/// Work-group size 0 may add a fourth.
+// The five constants below are tuned by judgement.
+/// A rule has at most this many bands, and one more for work-group size 0.
 const BANDS: usize = 3;
-/// How far from 0.5 the probability is put where the rule overrides the trees.
+/// Where the rule overrides the trees, the probability is put this far from 0.5.
 const DOUBT: f64 = 0.01;
 
-/// The share of launches that are expected to be like none in the training data.
+/// This share of launches is expected to be like none in the training data.
 const UNFORESEEN: f64 = 0.1;
 /// A training kernel this much further off than the nearest one counts for nothing.
 const HORIZON: f32 = 8.0;
-/// The share of right answers that a band, or a switch, must add to be worth its place.
+/// A band, or a switch, must add this share of right answers to be worth its place.
 const LEAST_GAIN: f64 = 0.001;
 
 /// The GPU is chosen on one side of a cell of transfer, and the CPU on the other.
@@ -26,7 +27,8 @@ struct Switch {
     gpu_below: bool,
 }
 
-/// Each band's first row of the surface and its switch, and the agreement that they gain.
+/// A plan has each band's first row of the surface and its switch, and the agreement that they
+/// gain.
 #[derive(Clone, Copy)]
 struct Plan {
     bands: [(usize, Switch); BANDS],
@@ -57,7 +59,8 @@ impl Surface {
         self.set_unknown(unknown);
     }
 
-    /// `[w][t]`, adding up to 1: a kernel is likely to be launched as those that resemble it were.
+    /// Gives each cell's share of the launches, by work-group size and then by transfer. A kernel
+    /// is likely to be launched as those that resemble it were.
     fn likelihood<'k>(
         &self,
         neighbours: impl Iterator<Item = (&'k KnownKernel, f32)>,
@@ -96,8 +99,8 @@ impl Switch {
     }
 }
 
-/// Each switch's expected share of right answers in one row, less that of always the CPU.
-/// A switch at cell 0 is none.
+/// Gives each switch's expected share of right answers in one row, less that of always the CPU. A
+/// switch at cell 0 never changes device.
 fn gains(band: &[f64], weights: &[f64]) -> Vec<(Switch, f64)> {
     let advantages = band.iter().zip(weights).map(|(p_gpu, weight)| (2.0 * p_gpu - 1.0) * weight);
     let (total, mut below) = (advantages.clone().sum::<f64>(), 0.0);
@@ -110,8 +113,8 @@ fn gains(band: &[f64], weights: &[f64]) -> Vec<(Switch, f64)> {
     gains
 }
 
-/// Viterbi's algorithm over the rows: the best plan so far for each number of bands and each
-/// last switch.
+/// Runs Viterbi's algorithm over the rows. It keeps the best plan so far for each number of bands
+/// and each last switch.
 fn best_plan(rows: impl Iterator<Item = Vec<(Switch, f64)>>) -> Plan {
     let empty = Plan { bands: Default::default(), count: 0, gain: 0.0 };
     let impossible = Plan { gain: f64::NEG_INFINITY, ..empty };

@@ -1,4 +1,4 @@
-//! `ensemble.json` as it is stored.
+//! Defines `ensemble.json` as it is stored.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,12 +9,12 @@ pub const ONE_SWITCH: &str = "one-switch";
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredEnsemble {
     pub format: u32,
-    /// When a row goes left. Always `<=`.
+    /// A row goes left where this comparison holds. It is always `<=`.
     pub comparison: String,
-    /// The training run, which the model's other files must share.
+    /// This names the training run, which the model's other files must share.
     #[serde(default)]
     pub id: Option<String>,
-    /// How many features the network gives.
+    /// The network gives this many features.
     pub network_features: usize,
     /// Trees number these first, and then the outputs of earlier stages.
     pub inputs: Vec<String>,
@@ -22,7 +22,7 @@ pub struct StoredEnsemble {
     pub stages: Vec<StoredStage>,
 }
 
-/// `link(base + scale * sum of leaves)`
+/// A stage gives `link(base + scale * sum of leaves)`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StoredStage {
     pub name: String,
@@ -39,12 +39,12 @@ pub enum Link {
     Logistic,
 }
 
-/// Parallel lists with one entry a node. Node 0 is the root.
+/// A tree is four lists with an entry for each node. Node 0 is the root.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tree {
-    /// -1 for a leaf.
+    /// A node asks about this input, or has -1 if it is a leaf.
     pub input: Vec<i32>,
-    /// The threshold, or a leaf's value.
+    /// This is a node's threshold, or a leaf's value.
     pub value: Vec<f32>,
     pub left: Vec<u32>,
     pub right: Vec<u32>,
@@ -74,7 +74,7 @@ impl Tree {
         leaves.for_each(|(value, _)| *value = change(*value));
     }
 
-    /// The leaf value for a row. The tree must be well formed.
+    /// Gives the value of the leaf that a row reaches. The tree must be well formed.
     pub fn predict(&self, row: &[f64]) -> f64 {
         let mut node = 0;
         while let Ok(input) = usize::try_from(self.input[node]) {

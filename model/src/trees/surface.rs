@@ -1,4 +1,4 @@
-//! The ensemble for one kernel: with its features fixed, a table over the two launch values.
+//! With one kernel's features fixed, the ensemble is a table over transfer and work-group size.
 
 use super::*;
 
@@ -7,9 +7,9 @@ use super::*;
 pub struct Surface {
     pub transfers: Vec<u64>,
     pub wgsizes: Vec<u64>,
-    /// `[w][t]`
+    /// These are indexed by work-group size, and then by transfer.
     probabilities: Vec<f64>,
-    /// The trees' own answers at work-group size 0, where some training launches lie.
+    /// These are the trees' own answers at work-group size 0, where some training launches lie.
     trees_at_zero: Vec<f64>,
 }
 
@@ -18,12 +18,12 @@ impl Surface {
         self.band(cell(&self.wgsizes, launch.wgsize))[cell(&self.transfers, launch.transfer)]
     }
 
-    /// The probabilities along `transfers`, for the `index`th of `wgsizes`.
+    /// Gives the probabilities along `transfers`, for the `index`th of `wgsizes`.
     pub fn band(&self, index: usize) -> &[f64] {
         &self.probabilities[index * self.transfers.len()..][..self.transfers.len()]
     }
 
-    /// For a kernel with `reqd_work_group_size`, which leaves the driver no choice.
+    /// Takes an unknown size to be the kernel's `reqd_work_group_size`, if it has one.
     pub fn requiring(mut self, wgsize: Option<u64>) -> Self {
         if let Some(wgsize) = wgsize {
             self.set_unknown(self.band(cell(&self.wgsizes, wgsize)).to_vec());
@@ -44,7 +44,7 @@ impl Surface {
         }
     }
 
-    /// The mean of the bands that training launches of these sizes fall in.
+    /// Averages the bands that training launches of these sizes fall in.
     pub(crate) fn mean_band(&self, wgsizes: impl Iterator<Item = u64>) -> Vec<f64> {
         let mut counts = vec![0.0; self.wgsizes.len()];
         wgsizes.for_each(|wgsize| counts[cell(&self.wgsizes, wgsize)] += 1.0);
@@ -65,14 +65,14 @@ pub(super) fn cell(starts: &[u64], value: u64) -> usize {
     starts.partition_point(|&start| start <= value) - 1
 }
 
-/// The launches that reach a node: for transfer and work-group size, a threshold that they
-/// exceed and one that they don't.
+/// A region holds the launches that reach a node. For transfer and for work-group size, it has a
+/// threshold that they exceed and one that they don't.
 type Region = [[f32; 2]; 2];
 const EVERYWHERE: Region = [[f32::NEG_INFINITY, f32::INFINITY]; 2];
 
 impl Ensemble {
-    /// What the trees say; `Assessment::surface` gives what the model does. `row`'s launch
-    /// values are ignored.
+    /// Gives what the trees say, which `Assessment::surface` refines into what the model says.
+    /// `row`'s launch values are ignored.
     pub fn surface(&self, mut row: Vec<f64>) -> Surface {
         let mut cuts: [Vec<f32>; 2] = Default::default();
         let leaves: Vec<_> =
@@ -113,8 +113,8 @@ impl Ensemble {
         [Input::Transfer, Input::Wgsize].iter().position(|axis| *axis == self.inputs[input])
     }
 
-    /// The leaves that some launch reaches, and in `cuts` the thresholds on the way. A stage
-    /// that reads other stages has no such regions, and gives only its thresholds.
+    /// Lists the leaves that some launch reaches, and adds the thresholds on the way to `cuts`. A
+    /// stage that reads other stages has no such regions, and gives only its thresholds.
     fn leaves(&self, stage: &Stage, row: &[f64], cuts: &mut [Vec<f32>; 2]) -> Vec<(Region, i64)> {
         let mut leaves = Vec::with_capacity(4 * stage.roots.len());
         let mut pending: Vec<_> = stage.roots.iter().map(|&root| (root, EVERYWHERE)).collect();
@@ -144,7 +144,7 @@ impl Ensemble {
     }
 }
 
-/// The sum of the leaves in each cell, through a table of differences with a spare column.
+/// Sums the leaves in each cell, through a table of differences with a spare column.
 fn paint(leaves: &[(Region, i64)], starts: [&[u64]; 2]) -> Vec<i64> {
     let starts = starts.map(|starts| starts.iter().map(|&start| start as f64).collect::<Vec<_>>());
     let columns = starts[0].len() + 1;
@@ -174,7 +174,7 @@ fn paint(leaves: &[(Region, i64)], starts: [&[u64]; 2]) -> Vec<i64> {
     sums
 }
 
-/// The least value that a tree sends right. Past 2^53, several share one `f64`.
+/// Finds the least value that a tree sends right. Past 2^53, several share one `f64`.
 fn first_above(cut: f32) -> Option<u64> {
     let is_above = |value: u64| value as f64 > f64::from(cut);
     let least = cut as u64;

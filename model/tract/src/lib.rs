@@ -1,4 +1,4 @@
-//! tract behind three C functions, which `devmap-model` loads when a graph needs them.
+//! Puts tract behind three C functions, which `devmap-model` loads when a graph needs them.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;

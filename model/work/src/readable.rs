@@ -1,4 +1,4 @@
-//! A formula as a person would write it.
+//! Prints a formula as a person would write it.
 
 use crate::algebra::{Algebra, Expr, Kind, Term, Variable};
 use crate::program::{Function, Parameter, Slot, import};
@@ -6,13 +6,15 @@ use crate::{Count, Formula};
 use devmap_files::printable;
 use rustc_hash::FxHashMap;
 
+// These two limits are tuned by judgement.
+/// Simplifying a formula for print may make this many terms.
 const FUEL: u64 = 2_000_000;
 /// A function whose text is longer gets a name and a line of its own.
 const MAX_INLINE: usize = 56;
 
 impl Formula {
-    /// Lines such as `flops = 2 * n * global.x`, for each count that is not zero. They are
-    /// simplified for arguments above 0, and a launch in the kernel's own dimensions.
+    /// Gives a line such as `flops = 2 * n * global.x` for each count that is not zero. The lines
+    /// are simplified for arguments above 0, and a launch in the kernel's own dimensions.
     pub fn equations(&self) -> Vec<String> {
         let counts = self.counts.iter().filter(|&(count, _)| !self.repeats_flops(count));
         let mut results: Vec<(String, Slot)> =
@@ -51,7 +53,7 @@ impl Formula {
     }
 }
 
-/// `(a, x + c)`, where `value` is their product, `x` is one factor and `a` is no 1.
+/// Splits `value` into the product of `a` and `x + c`, where `x` is one factor and `a` is not 1.
 fn factored(value: Expr) -> Option<(Expr, Expr)> {
     value.factors().take(16).find_map(|factor| {
         let [offset, slope] = value.coefficients(factor)[..] else { return None };
@@ -65,13 +67,13 @@ fn factored(value: Expr) -> Option<(Expr, Expr)> {
 struct Writer<'f, 'a> {
     formula: &'f Formula,
     texts: FxHashMap<Expr<'a>, String>,
-    /// The lines that define names.
+    /// These lines define the names of long parts.
     named: Vec<String>,
     indices: Vec<Variable>,
 }
 
 impl<'a> Writer<'_, 'a> {
-    /// Text that binds like an addition.
+    /// Gives text that binds like an addition.
     fn sum(&mut self, value: Expr<'a>) -> String {
         if let Some((rest, binomial)) = factored(value) {
             let text = format!("({})", self.sum(binomial));
@@ -131,7 +133,7 @@ impl<'a> Writer<'_, 'a> {
         number.into_iter().chain(factors).collect::<Vec<_>>().join(" * ")
     }
 
-    /// Text that needs no brackets.
+    /// Gives text that needs no brackets.
     fn factor(&mut self, value: Expr<'a>) -> String {
         if let Some(text) = self.texts.get(&value) {
             return text.clone();
@@ -188,7 +190,7 @@ impl<'a> Writer<'_, 'a> {
         }
     }
 
-    /// `test >= 0`, with its negative terms on the right.
+    /// Spells `test >= 0` with its negative terms on the right.
     fn comparison(&mut self, test: Expr<'a>) -> String {
         let algebra = test.algebra();
         let positive = test.terms().iter().filter(|term| term.coefficient > 0);
@@ -219,7 +221,7 @@ impl<'a> Writer<'_, 'a> {
         }
     }
 
-    /// No argument of a C function can have such a name.
+    /// Names a sum's index so that no argument of a C function can have the same name.
     fn index(&mut self, variable: Variable) -> String {
         if !self.indices.contains(&variable) {
             self.indices.push(variable);

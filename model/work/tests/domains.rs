@@ -1,4 +1,4 @@
-//! Sums over random domains, against counting their points one by one.
+//! Checks sums over random domains against counting their points one by one.
 
 use devmap_work::algebra::{Algebra, Case, Expr, Variable};
 use devmap_work::domain::Domain;
@@ -6,7 +6,7 @@ use devmap_work::program::{Exporter, Function, Parameter, Sampler};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-/// Two arguments, the group and local ids, the global id, and two loop counters.
+/// A point is two arguments, the group and local ids, the global id, and two loop counters.
 type Point = [i64; 7];
 
 #[derive(Debug)]

@@ -1,4 +1,4 @@
-//! Compiles C++ against one LLVM. Shared by the build scripts of `ir` and `pass`.
+//! Compiles C++ against one LLVM, for the build scripts of `ir` and `pass`.
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,14 +1,15 @@
-//! What one analysis may spend on a whole module. It counts steps rather than seconds, so that
-//! the same module always gets the same answers.
+//! Limits what one analysis may spend on a whole module. It counts steps rather than seconds, so
+//! that the same module always gets the same answers.
 
 use crate::module::Module;
 use crate::shim;
 use std::cell::Cell;
 
-/// Instructions that may be inlined into a module's kernels, and more for each of its own.
+// The four limits below are tuned by judgement.
+/// This many instructions may be inlined into a module's kernels, and more for each of its own.
 pub const MODULE_INLINING: u64 = 400_000;
 const INLINING_PER_INSTRUCTION: u64 = 4;
-/// The same for the terms that counting its kernels' work may make.
+/// Counting its kernels' work may make this many terms, and more for each of its instructions.
 const MODULE_TERMS: u64 = 8_000_000;
 const TERMS_PER_INSTRUCTION: u64 = 200;
 
@@ -27,7 +28,7 @@ impl Budget {
         }
     }
 
-    /// For one kernel, whose own limits still hold.
+    /// Sets no limit on the module. Each kernel's own limits still hold.
     pub fn unlimited() -> Self {
         Self { terms: u64::MAX.into(), instructions: u64::MAX.into() }
     }

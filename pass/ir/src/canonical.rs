@@ -1,4 +1,4 @@
-//! The canonical copy of a kernel: the same IR whatever -O, -g and the calls were.
+//! Makes the canonical copy of a kernel, which is the same IR whatever -O, -g and the calls were.
 
 use crate::budget::Budget;
 use crate::shim::{self, CopyRequest};
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
+// The four limits below are tuned by judgement, to bound the time that a compile takes.
 /// A kernel and its callees may hold this many instructions.
 const MAX_INSTRUCTIONS: u64 = 2_000_000;
 /// Second and later copies of callees may add this many instructions.
@@ -22,16 +23,16 @@ pub struct Canonical<'m> {
     function: LLVMValueRef,
     /// Some calls stayed calls, because of the inlining budget.
     pub over_budget: bool,
-    /// The same, because of the budget of the whole module.
+    /// Some calls stayed calls, because the budget of the whole module was spent.
     pub over_module_budget: bool,
     context: PhantomData<&'m ()>,
 }
 
 pub struct Block<'c> {
     pub block: Value<'c>,
-    /// The header of the innermost loop that holds the block.
+    /// This is the header of the innermost loop that holds the block.
     pub header: Option<Value<'c>>,
-    /// The header of the loop around that one.
+    /// This is the header of the next loop outwards.
     pub outer_header: Option<Value<'c>>,
 }
 
@@ -82,7 +83,7 @@ impl<'m> Canonical<'m> {
         unsafe { shim::devmap_instruction_count(LLVMGetGlobalParent(self.function)) }
     }
 
-    /// The trips of the loops that ScalarEvolution finds a constant for, by header.
+    /// Gives each constant trip count that ScalarEvolution finds, by the loop's header.
     pub fn constant_trips(&self) -> FxHashMap<Value<'_>, u32> {
         unsafe extern "C" fn visit(state: *mut c_void, header: LLVMValueRef, trips: u32) {
             // SAFETY: `state` is the map below, and the header is one of the function's blocks.
@@ -102,7 +103,7 @@ impl<'m> Canonical<'m> {
         unsafe { Value::from_raw(self.function) }.expect("checked when made")
     }
 
-    /// The reachable blocks in reverse post-order.
+    /// Lists the reachable blocks in reverse post-order.
     pub fn blocks(&self) -> Vec<Block<'_>> {
         unsafe extern "C" fn visit(
             state: *mut c_void,

@@ -1,4 +1,4 @@
-//! One kernel of a module, and what a model reads of it.
+//! Finds a module's kernels, and reads each as a model or the work formula needs it.
 
 use crate::body::{self, argument_spaces};
 use crate::budget::Budget;
@@ -23,19 +23,19 @@ const KERNEL_CONVENTIONS: [u32; 3] =
 #[derive(Clone, Copy)]
 pub struct Kernel<'m>(pub(crate) Value<'m>);
 
-/// The instruction of the canonical copy that a token came from.
+/// A token came from this instruction of the canonical copy.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Origin {
     pub instruction: String,
     pub source_line: Option<(String, u32)>,
 }
 
-/// A kernel's summary, and what that misses.
+/// A reading is a kernel's summary, with what that summary could not take in.
 pub struct Reading {
     pub summary: Summary,
     /// Some calls were not followed, because the module's budget was spent.
     pub over_module_budget: bool,
-    /// The functions that it calls, of which the module has no body.
+    /// The kernel calls these functions, of which the module has no body.
     pub missing_bodies: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ impl<'m> Kernel<'m> {
         self.0.name()
     }
 
-    /// The symbol, and then for C++ the function's name without its parameters.
+    /// Gives the symbol, and then for C++ the function's name without its parameters.
     pub fn names(self) -> Vec<String> {
         [self.name().into_owned()].into_iter().chain(self.0.demangled_name()).collect()
     }
@@ -67,7 +67,7 @@ impl<'m> Kernel<'m> {
         self.0.raw()
     }
 
-    /// The product of `reqd_work_group_size`, if the kernel has it.
+    /// Gives the product of `reqd_work_group_size`, if the kernel has it.
     pub fn required_work_group_size(self) -> Option<u64> {
         let sizes = self.0.attached(c"reqd_work_group_size")?;
         let product = sizes.operands().try_fold(1u64, |product, size| {
@@ -76,22 +76,22 @@ impl<'m> Kernel<'m> {
         product.filter(|&size| size > 0 && sizes.operand_count() > 0)
     }
 
-    /// Fails, with the reason, on a kernel that cannot be judged.
+    /// Reads the kernel on its own. Fails, with the reason, if it cannot be judged.
     pub fn summarise(self, tokeniser: Tokeniser) -> Result<Summary, String> {
         self.read(tokeniser, &Budget::unlimited()).map(|reading| reading.summary)
     }
 
-    /// The same, within the budget of the kernel's module.
+    /// Reads the kernel within its module's budget. Fails, with the reason, if it cannot be judged.
     pub fn read(self, tokeniser: Tokeniser, budget: &Budget) -> Result<Reading, String> {
         self.read_lines(tokeniser, &[], budget).map(|(reading, _)| reading)
     }
 
-    /// The work of a launch. Fails, with the reason, where that cannot be counted.
+    /// Makes the kernel's work formula. Fails, with the reason, if its work cannot be counted.
     pub fn work(self, budget: &Budget) -> Result<Formula, String> {
         work::formula(self.0, budget)
     }
 
-    /// Where the given lines of `summarise`'s tokens came from.
+    /// Tells where the given lines of `summarise`'s tokens came from.
     pub fn origins(self, tokeniser: Tokeniser, lines: &[usize]) -> Result<Vec<Origin>, String> {
         self.read_lines(tokeniser, lines, &Budget::unlimited()).map(|(_, origins)| origins)
     }

@@ -1,4 +1,5 @@
-//! LLVM module -> kernels -> canonical copy -> tokens and features.
+//! Finds the kernels of an LLVM module, makes a canonical copy of each, and reads its tokens,
+//! features and work formula from that copy.
 
 mod body;
 mod budget;
@@ -22,11 +23,11 @@ pub use metadata::Metadata;
 pub use module::Module;
 pub use value::demangle;
 
-/// The LLVM that this build is for.
+/// This build is for the LLVM of this major version.
 pub const LLVM_MAJOR: u32 = match u32::from_str_radix(env!("DEVMAP_LLVM_MAJOR"), 10) {
     Ok(major) => major,
     Err(_) => panic!("the build script gives a number"),
 };
 
-/// Where that LLVM's programs were when devmap was built.
+/// That LLVM's programs were in this folder when devmap was built.
 pub const LLVM_BINDIR: &str = env!("DEVMAP_LLVM_BINDIR");

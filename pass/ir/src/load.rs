@@ -1,4 +1,4 @@
-//! Modules read from files, for the command. The plugin is given its module.
+//! Reads modules from files, for the command. The plugin is given its module.
 
 use crate::module::Module;
 use devmap_files::{Error, Result, decode, printable};
@@ -8,7 +8,8 @@ use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
 use std::path::Path;
 
-/// Brackets in textual IR may nest this deep. LLVM's parser recurses without a limit.
+/// Brackets in textual IR may nest this deep, which is tuned by judgement. LLVM's parser recurses
+/// without a limit.
 const MAX_NESTING: usize = 256;
 
 thread_local! {

@@ -1,4 +1,4 @@
-//! Everything that devmap writes into a module.
+//! Writes devmap's metadata and embedded rules into a module, and reads the metadata back.
 
 use crate::kernel::Kernel;
 use crate::module::Module;
@@ -81,7 +81,7 @@ impl Kernel<'_> {
         self.0.attached(kind).is_some()
     }
 
-    /// Tuples of tuples at most, which is all that devmap writes.
+    /// Reads no deeper than tuples of tuples, which is all that devmap writes.
     pub fn metadata(self, kind: &CStr) -> Option<Metadata> {
         Metadata::read(self.0.attached(kind)?, 2)
     }

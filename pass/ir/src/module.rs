@@ -1,4 +1,4 @@
-//! A module that LLVM or a file lends us, and its kernels.
+//! Wraps a module that LLVM or a file lends us.
 
 use crate::value::{Value, text};
 use inkwell::llvm_sys::core::*;
@@ -23,14 +23,14 @@ impl<'m> Module<'m> {
         self.0
     }
 
-    /// The file that the compiler was given.
+    /// Names the file that the compiler was given.
     pub fn identifier(self) -> Cow<'m, str> {
         let mut length = 0;
         // SAFETY: the module is live and owns the text.
         unsafe { text(LLVMGetModuleIdentifier(self.0, &mut length), length) }
     }
 
-    /// The file that the front end read.
+    /// Names the source file that the front end read.
     pub fn source_file(self) -> Cow<'m, str> {
         let mut length = 0;
         // SAFETY: the module is live and owns the text.

@@ -1,5 +1,5 @@
-//! The paper's tokens: each instruction as LLVM spells it, with placeholders for names and
-//! constants, and without metadata, attributes or the flags that vary between LLVM versions.
+//! Makes the paper's tokens. Each instruction is spelled as LLVM does, with placeholders for names
+//! and constants, and without metadata, attributes or the flags that vary between LLVM versions.
 
 use crate::canonical::Canonical;
 use crate::value::{Type, Value};
@@ -15,7 +15,7 @@ const FLOAT_PREDICATES: [&str; 16] = [
     "ule", "une", "true",
 ];
 
-/// One line of tokens an instruction, and the instruction of each line.
+/// Gives a line of tokens for each instruction, and the instruction behind each line.
 pub fn tokenise<'c>(copy: &'c Canonical) -> (Tokens, Vec<Value<'c>>) {
     let mut writer = Writer::default();
     let mut sources = Vec::new();
@@ -42,7 +42,7 @@ impl<'c> Writer<'c> {
         if instruction.ty().kind() != LLVMVoidTypeKind {
             self.words(&["_local", "="]);
         }
-        // As -O2 would mark it; a front end marks none.
+        // A front end marks no tail calls, so mark those that -O2 would.
         if opcode == LLVMCall && !instruction.call_arguments().any(|a| a.ty().is_pointer()) {
             self.out.push("tail");
         }

@@ -1,4 +1,4 @@
-//! The C++ in `shim/`.
+//! Declares the C++ functions in `shim/`.
 
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::LLVMTargetDataRef;
@@ -10,7 +10,7 @@ pub struct CopyRequest {
     pub max_instructions: u64,
     pub max_repeated: u64,
     pub max_depth: u64,
-    /// What is left of the module's budget. The copy lowers it.
+    /// This much of the module's budget is left. Making the copy lowers it.
     pub inlining_left: u64,
     pub keep_lines: bool,
     pub over_budget: bool,

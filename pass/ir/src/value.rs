@@ -1,4 +1,4 @@
-//! A safe, read-only view of LLVM values. inkwell's own panics on metadata operands and on
+//! Gives a safe, read-only view of LLVM values. inkwell's own panics on metadata operands and on
 //! the target extension types of images, samplers and pipes.
 //!
 //! Every `Value` and `Type` points into a module that outlives `'m`. Each accessor checks
@@ -49,7 +49,7 @@ pub unsafe fn text<'a>(start: *const c_char, length: usize) -> Cow<'a, str> {
     String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start.cast(), length) })
 }
 
-/// A C++ function's name without its parameters, from its symbol.
+/// Gives a C++ function's name without its parameters, from its symbol.
 pub fn demangle(symbol: &str) -> Option<String> {
     // SAFETY: the shim reads just these bytes, and hands its result over.
     unsafe { take_message(shim::devmap_demangled_name(symbol.as_ptr(), symbol.len())) }
@@ -120,7 +120,7 @@ impl<'m> Value<'m> {
         if has_operands { llvm!(LLVMGetNumOperands(self.0)) as usize } else { 0 }
     }
 
-    /// `None` past the end, and for a metadata node's null operand.
+    /// Gives `None` past the end, and for a metadata node's null operand.
     pub fn operand(self, index: usize) -> Option<Self> {
         (index < self.operand_count())
             .then(|| llvm!(Self::from_raw(LLVMGetOperand(self.0, index as u32))))?
@@ -147,7 +147,7 @@ impl<'m> Value<'m> {
         (!start.is_null()).then(|| llvm!(text(start, length as usize)))
     }
 
-    /// The node attached to a function under `kind`.
+    /// Gives the metadata node that is attached to a function under `kind`.
     pub fn attached(self, kind: &CStr) -> Option<Self> {
         let node = self
             .is_function()
@@ -160,7 +160,7 @@ impl<'m> Value<'m> {
         self.is_function() && llvm!(LLVMIsDeclaration(self.0)) == 0
     }
 
-    /// The function of this name in a function's module.
+    /// Finds the function of this name in the same module as this function.
     pub fn sibling(self, name: &str) -> Option<Self> {
         let name = std::ffi::CString::new(name).ok().filter(|_| self.is_function())?;
         llvm!(Self::from_raw(LLVMGetNamedFunction(LLVMGetGlobalParent(self.0), name.as_ptr())))
@@ -183,7 +183,7 @@ impl<'m> Value<'m> {
         self.is_argument() && llvm!(shim::devmap_is_restrict(self.0))
     }
 
-    /// An argument's name in the source, under -g.
+    /// Gives an argument's name in the source, if it was compiled with -g.
     pub fn debug_name(self) -> Option<String> {
         let mut length = 0;
         let start =
@@ -191,7 +191,7 @@ impl<'m> Value<'m> {
         (length != 0).then(|| llvm!(text(start, length)).into_owned())
     }
 
-    /// A block's instructions.
+    /// Lists a block's instructions.
     pub fn instructions(self) -> impl Iterator<Item = Self> {
         let first = self
             .is_block()
@@ -199,7 +199,7 @@ impl<'m> Value<'m> {
         successors(first.flatten(), |last| llvm!(Self::from_raw(LLVMGetNextInstruction(last.0))))
     }
 
-    /// A terminator's target blocks.
+    /// Lists the blocks that a terminator may go to.
     pub fn targets(self) -> impl Iterator<Item = Self> {
         let is_terminator = !llvm!(LLVMIsATerminatorInst(self.0)).is_null();
         let count = if is_terminator { llvm!(LLVMGetNumSuccessors(self.0)) } else { 0 };
@@ -208,7 +208,7 @@ impl<'m> Value<'m> {
         })
     }
 
-    /// A phi's values, each with the block that it comes from.
+    /// Lists a phi's values, each with the block that it comes from.
     pub fn incoming(self) -> impl Iterator<Item = (Self, Self)> {
         let is_phi = self.opcode() == Some(LLVMOpcode::LLVMPHI);
         let count = if is_phi { llvm!(LLVMCountIncoming(self.0)) } else { 0 };
@@ -218,7 +218,7 @@ impl<'m> Value<'m> {
         })
     }
 
-    /// A switch's cases, in the order of its targets after the default.
+    /// Lists a switch's cases, in the order of its targets after the default.
     pub fn case_values(self) -> Option<Vec<i64>> {
         let cases =
             (self.opcode()? == LLVMOpcode::LLVMSwitch).then(|| self.targets().count() - 1)?;
@@ -230,7 +230,7 @@ impl<'m> Value<'m> {
         )
     }
 
-    /// Whether this is an `or` whose operands share no bit.
+    /// Tells whether this is an `or` whose operands share no bit.
     pub fn is_disjoint(self) -> bool {
         let is_or = self.is_instruction() && self.opcode() == Some(LLVMOpcode::LLVMOr);
         is_or && llvm!(LLVMGetIsDisjoint(self.0)) != 0
@@ -258,7 +258,7 @@ impl<'m> Value<'m> {
         (self.opcode() == Some(LLVMOpcode::LLVMFCmp)).then(|| llvm!(LLVMGetFCmpPredicate(self.0)))
     }
 
-    /// The type that an `alloca` reserves, or that a `getelementptr` steps through.
+    /// Gives the type that an `alloca` reserves, or that a `getelementptr` steps through.
     pub fn pointee(self) -> Option<Type<'m>> {
         let raw = match self.opcode()? {
             LLVMOpcode::LLVMAlloca => llvm!(LLVMGetAllocatedType(self.0)),
@@ -268,7 +268,7 @@ impl<'m> Value<'m> {
         Some(Type(raw, PhantomData))
     }
 
-    /// A `shufflevector`'s mask.
+    /// Lists the lanes that a `shufflevector` picks.
     pub fn mask(self) -> impl Iterator<Item = i32> {
         let is_shuffle = !llvm!(LLVMIsAShuffleVectorInst(self.0)).is_null();
         let count = if is_shuffle { llvm!(LLVMGetNumMaskElements(self.0)) } else { 0 };
@@ -283,7 +283,7 @@ impl<'m> Value<'m> {
         self.is_variable().then(|| llvm!(Self::from_raw(LLVMGetInitializer(self.0))))?
     }
 
-    /// An instruction's file and line, under -g.
+    /// Gives an instruction's file and line, if it was compiled with -g.
     pub fn source_line(self) -> Option<(String, u32)> {
         let line = self.is_instruction().then(|| llvm!(LLVMGetDebugLocLine(self.0)))?;
         let mut length = 0;
@@ -293,7 +293,7 @@ impl<'m> Value<'m> {
         })
     }
 
-    /// For people to read. Takes time in proportion to the whole function.
+    /// Prints the value for people to read. It takes time in proportion to the whole function.
     pub fn print(self) -> String {
         llvm!(take_message(LLVMPrintValueToString(self.0))).unwrap_or_default()
     }
@@ -302,7 +302,7 @@ impl<'m> Value<'m> {
         demangle(&self.name())
     }
 
-    /// The data layout of a function's module.
+    /// Gives the data layout of a function's module.
     pub fn layout(self) -> Option<Layout<'m>> {
         self.is_function().then(|| {
             Layout(llvm!(LLVMGetModuleDataLayout(LLVMGetGlobalParent(self.0))), PhantomData)
@@ -328,30 +328,31 @@ impl<'m> Type<'m> {
         self.is_pointer().then(|| llvm!(LLVMGetPointerAddressSpace(self.0)))
     }
 
-    /// A vector's length.
+    /// Gives a vector's length.
     pub fn lanes(self) -> Option<u32> {
         (self.kind() == LLVMTypeKind::LLVMVectorTypeKind).then(|| llvm!(LLVMGetVectorSize(self.0)))
     }
 
-    /// The element of a vector or an array.
+    /// Gives the element type of a vector or an array.
     pub fn element(self) -> Option<Self> {
         matches!(self.kind(), LLVMTypeKind::LLVMVectorTypeKind | LLVMTypeKind::LLVMArrayTypeKind)
             .then(|| Self(llvm!(LLVMGetElementType(self.0)), PhantomData))
     }
 
-    /// A vector's element, or else the type itself.
+    /// Gives a vector's element type, or else the type itself.
     pub fn scalar(self) -> Self {
         self.lanes().and_then(|_| self.element()).unwrap_or(self)
     }
 }
 
 impl<'m> Layout<'m> {
-    /// Zero for a type that has no size, and the least for one that scales with the processor.
+    /// Gives zero for a type that has no size, and the least size of one that scales with the
+    /// processor.
     pub fn bytes(self, ty: Type<'m>) -> u64 {
         llvm!(shim::devmap_least_size(self.0, ty.0))
     }
 
-    /// The offset and type of a structure's field.
+    /// Gives the offset and type of a structure's field.
     pub fn field(self, ty: Type<'m>, index: i64) -> Option<(u64, Type<'m>)> {
         let index = u32::try_from(index).ok()?;
         let exists = ty.kind() == LLVMTypeKind::LLVMStructTypeKind

@@ -1,7 +1,8 @@
-//! The options that a recorded program gives `clBuildProgram`. Clang must take each as one flag.
+//! Fuzzes the options that a recorded program gives `clBuildProgram`. Clang must take each as one
+//! flag.
 #![no_main]
 
-// By its path, as its crate keeps it private.
+// The module is included by its path, as its crate keeps it private.
 #[expect(dead_code)]
 #[path = "../../../runtime/measure/src/recording/options.rs"]
 mod options;

@@ -1,4 +1,5 @@
-//! `correction.json`, beside a frozen network. A correction that is read gives finite factors.
+//! Fuzzes `correction.json`, beside a frozen network. A correction that is read gives finite
+//! factors.
 #![no_main]
 
 use devmap_machine::{Correction, CorrectionFiles};

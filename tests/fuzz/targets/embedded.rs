@@ -1,4 +1,4 @@
-//! Rules in an object or in PTX. What is found can be embedded and found again.
+//! Fuzzes rules in an object or in PTX. What is found can be embedded and found again.
 #![no_main]
 
 use devmap_model::report::KernelFormula;

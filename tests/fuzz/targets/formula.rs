@@ -1,4 +1,4 @@
-//! A stored work formula. One that is read can be printed, and gives counts or an error.
+//! Fuzzes a stored work formula. One that is read can be printed, and gives counts or an error.
 #![no_main]
 
 use devmap_work::{Formula, Launch, MAX_SIZE, ArgumentValue, Sizes};

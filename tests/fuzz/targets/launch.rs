@@ -1,4 +1,4 @@
-//! A launch's sizes and arguments. What is read can be written, and reads the same again.
+//! Fuzzes a launch's sizes and arguments. What is read can be written, and reads the same again.
 #![no_main]
 
 use devmap_work::{LaunchTemplate, ArgumentValue, Sizes};

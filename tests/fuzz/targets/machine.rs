@@ -1,5 +1,5 @@
-//! A machine's description, or a clpeak log. A machine that is read gives finite times, and its own
-//! description reads again.
+//! Fuzzes a machine's description, or a clpeak log. A machine that is read gives finite times, and
+//! its own description reads again.
 #![no_main]
 
 use devmap_machine::{Machine, Predictor};

@@ -1,5 +1,5 @@
-//! `model.json` or `ensemble.json`, beside the other files of a frozen model. A model that is read
-//! gives a probability, and a rule that agrees with it.
+//! Fuzzes `model.json` or `ensemble.json`, beside the other files of a frozen model. A model that
+//! is read gives a probability, and a rule that agrees with it.
 #![no_main]
 
 use devmap_model::{Device, Launch, Model, ModelFiles, Rule, Summary};

@@ -1,4 +1,4 @@
-//! Numbers, sizes and counts. What Rust itself reads must mean the same.
+//! Fuzzes numbers, sizes and counts. What Rust itself reads must mean the same.
 #![no_main]
 
 use devmap_files::{Decimal, DecimalMark, parse_count, parse_size, show_size};

@@ -1,4 +1,5 @@
-//! Recognising an ONNX graph, and running the table that it folds into. tract is not loaded.
+//! Fuzzes the recognition of an ONNX graph, and runs the table that it folds into. tract is not
+//! loaded.
 #![no_main]
 
 use devmap_model::network::Network;

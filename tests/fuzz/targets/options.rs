@@ -1,7 +1,7 @@
-//! The plugin's list of options. What is read can be written, and reads the same again.
+//! Fuzzes the plugin's list of options. What is read can be written, and reads the same again.
 #![no_main]
 
-// By its path, as its crate needs LLVM.
+// The module is included by its path, as its crate needs LLVM.
 #[expect(dead_code)]
 #[path = "../../../pass/judge/src/options.rs"]
 mod options;

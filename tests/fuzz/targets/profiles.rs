@@ -1,4 +1,4 @@
-//! The output of ncu and nvprof.
+//! Fuzzes the output of ncu and nvprof.
 #![no_main]
 
 use devmap_interference::profile::{FeatureSet, Profile, derive};

@@ -1,4 +1,4 @@
-//! A report's rules, and the predictions that the option `slowdown` names.
+//! Fuzzes a report's rules, and the predictions that the option `slowdown` names.
 #![no_main]
 
 use devmap_files::{parse_versioned, to_json};

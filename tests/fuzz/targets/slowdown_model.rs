@@ -1,4 +1,4 @@
-//! The model of `interference train`. One that is read keeps its promises.
+//! Fuzzes the model of `interference train`. One that is read keeps its promises.
 #![no_main]
 
 use devmap_interference::model::SlowdownModel;

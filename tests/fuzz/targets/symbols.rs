@@ -1,17 +1,19 @@
-//! Mangled names of built-ins, and kernels' parameters in the text of a recording's IR.
+//! Fuzzes mangled names of built-ins, and kernels' parameters in the text of a recording's IR.
 #![no_main]
 
-// By their paths, as their crates keep them private.
+// The modules are included by their paths, as their crates keep them private.
 #[path = "../../../pass/ir/src/body/mangling.rs"]
 mod mangling;
 #[expect(dead_code)]
 #[path = "../../../runtime/measure/src/recording/signature.rs"]
 mod signature;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Sign {
-    Signed,
-    Unsigned,
+mod op {
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub enum Sign {
+        Signed,
+        Unsigned,
+    }
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

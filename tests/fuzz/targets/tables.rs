@@ -1,4 +1,4 @@
-//! Any bytes as a table.
+//! Reads any bytes as a table.
 #![no_main]
 
 use devmap_files::{Table, decode, printable};

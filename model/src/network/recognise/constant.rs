@@ -1,14 +1,14 @@
-//! Tensors that don't depend on the tokens: weights, and the arithmetic on shapes that a
-//! dynamic batch size leaves in a graph.
+//! Evaluates the tensors that don't depend on the tokens: weights, and the arithmetic on shapes
+//! that a dynamic batch size leaves in a graph.
 
-use super::{MAX_RANK, element_count, from_front};
+use super::axes::{MAX_RANK, element_count, from_front};
 use crate::network::proto::{FLOAT, INT32, INT64, Node, Tensor};
 use std::rc::Rc;
 
 #[derive(Clone)]
 pub struct Constant {
     pub dims: Vec<usize>,
-    /// Integers too: those of shapes and axes are small.
+    /// Integers are kept as floats too, as those of shapes and axes are small.
     pub values: Rc<Vec<f32>>,
 }
 
@@ -75,7 +75,7 @@ impl Constant {
             .then(|| Self { dims, values: Rc::clone(&self.values) })
     }
 
-    /// The only value, if it adds no axis to the tokens' two.
+    /// Gives the tensor's only value, if it adds no axis to the tokens' two.
     pub fn scalar(&self) -> Option<f32> {
         (self.values.len() == 1 && self.dims.len() <= 2).then(|| self.values[0])
     }

@@ -1,14 +1,15 @@
-//! The embedded tokens on their way through the chain: what each axis runs along, and which
-//! layers have been applied. Each step gives nothing unless the folded table can do the same.
+//! Follows the embedded tokens through the chain: what each axis runs along, and which layers have
+//! been applied. Each step gives nothing unless the folded table can do the same.
 
+use super::axes::from_front;
 use super::constant::Constant;
-use super::from_front;
 use crate::network::folded::{Shape, Weights};
 use crate::network::proto::Node;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Axis {
-    /// Of size 1: the batch, or the height of a convolution that is spelled as two-dimensional.
+    /// This axis has size 1. It is the batch, or the height of a convolution that is spelled as
+    /// two-dimensional.
     Unit,
     Position(usize),
     Channel(usize),
@@ -18,7 +19,7 @@ enum Axis {
 pub struct Signal {
     axes: Vec<Axis>,
     embedding: Constant,
-    /// `[filter][channel][tap]`, once convolved.
+    /// Once the signal is convolved, this holds the filters as `[filter][channel][tap]`.
     filters: Option<Constant>,
     bias: Vec<f32>,
     rectified: bool,
@@ -91,7 +92,7 @@ impl Signal {
         is_plain.then(|| Self { filters, bias, ..self.with(axes) })
     }
 
-    /// A bias for each filter, which Keras adds apart.
+    /// Adds a bias for each filter, which Keras keeps apart from the convolution.
     pub fn add(&self, bias: &Constant) -> Option<Self> {
         let channel = self.axes.iter().rev().position(|axis| matches!(axis, Axis::Channel(_)))?;
         let is_bias = self.filters.is_some()
@@ -121,7 +122,7 @@ impl Signal {
         (self.filters.is_some() && !over.is_empty()).then(|| self.with(axes))
     }
 
-    /// `GlobalMaxPool`, or a `MaxPool` whose one window covers everything.
+    /// Applies `GlobalMaxPool`, or a `MaxPool` whose one window covers everything.
     pub fn pool(&self, node: &Node) -> Option<Self> {
         let space = self.axes.get(2..)?.iter().map(|axis| axis.size() as i64);
         let covers = space.eq(node.integers("kernel_shape").iter().copied());
@@ -129,7 +130,7 @@ impl Signal {
         self.reduce(&Vec::from_iter(2..self.axes.len() as i64), true).filter(|_| is_global)
     }
 
-    /// The weights, if the chain is complete.
+    /// Gives the weights, if the chain is complete.
     pub fn weights(&self) -> Option<Weights> {
         let by_filter =
             self.filters.as_ref().filter(|_| !self.axes.iter().any(Axis::is_position))?;

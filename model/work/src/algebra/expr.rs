@@ -1,4 +1,4 @@
-//! Expressions, and the algebra that owns them and limits the work that is spent on them.
+//! Defines expressions, and the algebra that owns them and limits the work that is spent on them.
 
 use super::range::{ANY, Range};
 use super::variable::{Variable, Variables};
@@ -13,7 +13,7 @@ use std::hash::{Hash, Hasher};
 pub struct Algebra<'a> {
     pub(super) arena: &'a Bump,
     table: RefCell<FxHashMap<Kind<'a>, Expr<'a>>>,
-    /// Terms that may still be made.
+    /// This many terms may still be made.
     fuel: Cell<u64>,
     first_fuel: u64,
     /// The fuel ran out or a coefficient overflowed, so results since then mean nothing.
@@ -38,21 +38,23 @@ struct Node<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind<'a> {
-    /// Terms, in order of their factors, over a positive divisor.
+    /// The terms are in order of their factors, and their sum is divided by a positive number.
     Polynomial(&'a [Term<'a>], i128),
     Parameter(Parameter),
     Variable(Variable),
     Apply(Function, &'a [Expr<'a>]),
-    /// From a first value, for a number of values, of a term.
+    /// The three operands are the variable's first value, its number of values, and the term to add
+    /// up.
     Sum(Variable, [Expr<'a>; 3]),
-    /// A value that the launch does not tell: a number for it, its bits, and what it varies with.
+    /// The launch does not tell this value. It has a number to name it, its bits, and the sum of
+    /// the variables that it varies with.
     Unknown(u32, u8, Expr<'a>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Term<'a> {
     pub coefficient: i128,
-    /// In order, and none a polynomial.
+    /// The factors are sorted, and none of them is a polynomial.
     pub factors: &'a [Expr<'a>],
 }
 
@@ -62,7 +64,7 @@ impl<'a> Algebra<'a> {
         work(&Algebra::new(&Bump::new(), fuel, false))
     }
 
-    /// The same, taking each argument to be a positive `int`.
+    /// Runs `work` as `with` does, but takes each kernel argument to be a positive `int`.
     pub(crate) fn with_positive_arguments<T>(
         fuel: u64,
         work: impl for<'b> FnOnce(&'b Algebra<'b>) -> T,
@@ -79,7 +81,7 @@ impl<'a> Algebra<'a> {
         self.fuel.get()
     }
 
-    /// The share of the fuel that is left. Work that can be done without is left out as it falls.
+    /// Gives the share of the fuel that is left. Optional work is left out as it falls.
     pub fn fuel_share(&self) -> f64 {
         self.fuel() as f64 / self.first_fuel as f64
     }
@@ -103,7 +105,7 @@ impl<'a> Algebra<'a> {
         })
     }
 
-    /// Whether the work may go on.
+    /// Uses up fuel, and tells whether the work may go on.
     pub(crate) fn spend(&self, fuel: usize) -> bool {
         let left = self.fuel().checked_sub(fuel as u64);
         self.fuel.set(left.unwrap_or(0));
@@ -244,7 +246,7 @@ impl<'a> Expr<'a> {
         })
     }
 
-    /// The variables that are free in it.
+    /// Gives the variables that occur in it, other than those that its own sums run over.
     pub fn variables(self) -> Variables {
         self.0.variables
     }
@@ -265,7 +267,7 @@ impl<'a> Expr<'a> {
         self.0.has_unknown
     }
 
-    /// Whether it holds a function that has `cases`.
+    /// Tells whether it holds a function that has `cases`.
     pub fn is_piecewise(self) -> bool {
         self.0.is_piecewise
     }
@@ -282,7 +284,7 @@ impl<'a> Expr<'a> {
         self.as_constant() == Some(0)
     }
 
-    /// The operands, if this is `function` applied to `N` of them.
+    /// Gives the operands, if this is `function` applied to `N` of them.
     pub fn as_call<const N: usize>(self, function: Function) -> Option<[Self; N]> {
         match self.kind() {
             Kind::Apply(applied, operands) if applied == function => operands.try_into().ok(),

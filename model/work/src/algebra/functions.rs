@@ -1,4 +1,4 @@
-//! The functions, each simplified as it is made.
+//! Applies functions to expressions, and simplifies each result as it is made.
 
 use super::expr::{Expr, Kind, Term};
 use super::proof::Facts;
@@ -7,7 +7,7 @@ use crate::program::Function;
 use num_integer::gcd;
 
 impl<'a> Expr<'a> {
-    /// `operands` are as many as the function takes.
+    /// There must be as many `operands` as the function takes.
     pub fn apply(function: Function, operands: &[Self]) -> Self {
         let a = operands[0];
         match function {
@@ -36,7 +36,7 @@ impl<'a> Expr<'a> {
         if is_fixed { algebra.constant(made.range().least as i128) } else { made }
     }
 
-    /// The simplest integer expression that is negative just where this is.
+    /// Gives the simplest integer expression that is negative just where this is.
     pub fn as_test(self) -> Self {
         let varying = self.terms().iter().filter(|term| !term.factors.is_empty());
         let common = varying.fold(0, |common, term| gcd(common, term.coefficient)).max(1);
@@ -48,7 +48,7 @@ impl<'a> Expr<'a> {
         self.algebra().polynomial(self.terms().iter().map(reduced).collect(), 1)
     }
 
-    /// 1 where this is at least 0, and otherwise 0.
+    /// Gives 1 where this is at least 0, and otherwise 0.
     pub fn holds(self) -> Self {
         let test = self.as_test();
         match Facts::default().decide(test) {
@@ -57,7 +57,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// `if_true` where this is at least 0.
+    /// Gives `if_true` where this is at least 0, and otherwise `if_false`.
     pub fn select(self, if_true: Self, if_false: Self) -> Self {
         let (test, gap) = (self.as_test(), if_true - if_false);
         // At a tie, either answer is right.
@@ -106,7 +106,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// Rounded down. `divisor` is taken to be positive.
+    /// Divides, and rounds down. `divisor` is taken to be positive.
     pub fn quotient(self, divisor: Self) -> Self {
         let scale = self.divisor().saturating_mul(divisor.divisor());
         let (dividend, divisor) = (self * scale, divisor * scale);
@@ -127,7 +127,7 @@ impl<'a> Expr<'a> {
         whole + Self::call(Function::Quotient, &[reduced(rest), reduced(divisor)])
     }
 
-    /// From 0 to `divisor - 1`.
+    /// Gives the remainder, from 0 to `divisor - 1`.
     pub fn modulo(self, divisor: Self) -> Self {
         if self.divisor() != 1 || divisor.divisor() != 1 {
             return self - self.quotient(divisor) * divisor;
@@ -141,7 +141,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// `(q, r)` where this is `q * divisor + r`, and `q` has the terms that plainly divide.
+    /// Splits this into `q * divisor + r`, where `q` has the terms that plainly divide.
     fn divided(self, divisor: Self) -> (Self, Self) {
         let algebra = self.algebra();
         let &[by] = divisor.terms() else { return (algebra.constant(0), self) };
@@ -158,7 +158,7 @@ impl<'a> Expr<'a> {
         (whole, self - whole * divisor)
     }
 
-    /// As C's unsigned type of `bits` bits reads it.
+    /// Reads this as C's unsigned type of `bits` bits does.
     pub fn unsigned(self, bits: u8) -> Self {
         match self.range() {
             range if range.least >= 0.0 => self,
@@ -167,7 +167,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// `base` to the power of this.
+    /// Raises `base` to the power of this.
     pub fn power_of(self, base: u32) -> Self {
         let (offset, function) = (self.constant_term(), Function::Power(base));
         let scale = u32::try_from(offset.abs()).ok().and_then(|at| u64::from(base).checked_pow(at));
@@ -179,7 +179,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// The sum of this over `count` values of `variable`, left to be added up at the launch.
+    /// Sums this over `count` values of `variable`, which are left to be added up at the launch.
     pub fn sum_at_launch(self, variable: Variable, from: Self, count: Self) -> Self {
         match self.depends_on(variable) {
             true => self.algebra().intern(Kind::Sum(variable, [from, count, self])),
@@ -187,7 +187,8 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// A piecewise function as a test, its value where that holds, and its value elsewhere.
+    /// Splits a piecewise function into a test, its value where that holds, and its value
+    /// elsewhere.
     pub fn cases(self) -> Option<(Self, Self, Self)> {
         let Kind::Apply(function, operands) = self.kind() else { return None };
         let algebra = self.algebra();

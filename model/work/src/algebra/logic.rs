@@ -1,4 +1,4 @@
-//! Conditions as binary decision diagrams, in which paths that part and meet again cancel.
+//! Keeps conditions as binary decision diagrams, in which paths that part and meet again cancel.
 
 use super::expr::{Algebra, Expr, Kind};
 use super::proof::Facts;
@@ -6,6 +6,7 @@ use super::variable::{Variable, Variables};
 use crate::program::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+// These two limits are tuned by judgement.
 /// A condition with more cases than this is not spelled out.
 const MAX_CASES: usize = 96;
 /// A run of tests on data makes what follows no rarer than one in this many.
@@ -21,12 +22,12 @@ pub enum Test<'a> {
     Zero(Expr<'a>),
 }
 
-/// One way in which a condition holds.
+/// A case is one way in which a condition holds.
 #[derive(Clone)]
 pub struct Case<'a> {
-    /// None is negative.
+    /// The case holds where none of these is negative.
     pub tests: Vec<Expr<'a>>,
-    /// How often the tests on data are taken to allow it.
+    /// The tests on data are taken to allow the case this share of the time.
     pub share: Expr<'a>,
 }
 
@@ -42,7 +43,7 @@ pub struct Logic<'a> {
     algebra: &'a Algebra<'a>,
     tests: Vec<Test<'a>>,
     test_numbers: FxHashMap<Test<'a>, u32>,
-    /// Each with the length of its longest path.
+    /// Each decision is kept with the length of its longest path.
     decisions: Vec<(Decision, u32)>,
     known: FxHashMap<Decision, Condition>,
     choices: FxHashMap<[Condition; 3], Condition>,
@@ -124,7 +125,7 @@ impl<'a> Logic<'a> {
         self.literal(test, holds)
     }
 
-    /// That a test from `tests` comes out as `holds`.
+    /// Gives the condition that a test, as `tests` lists it, comes out as `holds`.
     pub fn literal(&mut self, test: Test<'a>, holds: bool) -> Condition {
         let number = *self.test_numbers.entry(test).or_insert_with(|| {
             self.tests.push(test);
@@ -173,7 +174,7 @@ impl<'a> Logic<'a> {
         made
     }
 
-    /// A simpler condition that agrees with `condition` wherever `known` holds.
+    /// Gives a simpler condition that agrees with `condition` wherever `known` holds.
     pub fn given(&mut self, condition: Condition, known: Condition) -> Condition {
         let test = self.top(condition).test.max(self.top(known).test);
         if self.top(condition).test == 0 || self.top(known).test == 0 || !self.algebra.spend(1) {
@@ -221,7 +222,8 @@ impl<'a> Logic<'a> {
         })
     }
 
-    /// Where the condition holds for some outcome of the tests that `is_free` accepts.
+    /// Gives the condition that `condition` holds for some outcome of the tests that `is_free`
+    /// accepts.
     pub fn possible(
         &mut self,
         condition: Condition,
@@ -265,7 +267,7 @@ impl<'a> Logic<'a> {
             .fold(Variables::NONE, |all, test| all | test.value().variables())
     }
 
-    /// The most tests on any path.
+    /// Counts the tests on the condition's longest path.
     pub fn depth(&self, condition: Condition) -> u32 {
         self.decisions[condition.0 as usize].1
     }
@@ -282,7 +284,8 @@ impl<'a> Logic<'a> {
         })
     }
 
-    /// Cases that exclude each other. A test on data is taken to hold half the time.
+    /// Splits a condition into cases that exclude each other. A test on data is taken to hold half
+    /// the time.
     pub fn cases(&mut self, condition: Condition) -> Option<Vec<Case<'a>>> {
         let always = Case { tests: Vec::new(), share: self.algebra.constant(1) };
         self.fold(condition, [Some(Vec::new()), Some(vec![always])], |_, test, a, b| {
@@ -301,7 +304,7 @@ impl<'a> Logic<'a> {
         })
     }
 
-    /// The decisions in a condition, each after those that it leads to.
+    /// Lists the decisions in a condition, each after those that it leads to.
     fn parts(&self, condition: Condition) -> Vec<Condition> {
         let (mut parts, mut pending, mut seen) =
             (Vec::new(), vec![condition], FxHashSet::default());
@@ -349,7 +352,7 @@ fn is_choice_of_constants(value: Expr) -> bool {
         && matches!(value.kind(), Kind::Apply(Function::Select, [_, arms @ ..]) if arms.iter().all(is_arm))
 }
 
-/// The cases that can hold together with `tests`, with those added.
+/// Keeps the cases that can hold together with `tests`, and adds those tests to them.
 fn within<'a>(cases: &[Case<'a>], tests: &[Expr<'a>]) -> Vec<Case<'a>> {
     let is_possible = |case: &&Case<'a>| {
         let facts: Facts = case.tests.iter().copied().collect();

@@ -1,4 +1,5 @@
-//! Integer expressions in normal form: polynomials over parameters, variables and a few functions.
+//! Keeps integer expressions in normal form, as polynomials over parameters, variables and a few
+//! functions.
 //!
 //! Equal expressions are one object, so comparing them costs nothing.
 //!

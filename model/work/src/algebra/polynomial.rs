@@ -1,4 +1,4 @@
-//! Sums and products.
+//! Adds and multiplies expressions.
 
 use super::expr::{Algebra, Expr, Kind, Term};
 use super::variable::{Variable, Variables};
@@ -6,9 +6,9 @@ use crate::program::{Function, Parameter};
 use num_integer::gcd;
 use std::ops::{Add, Mul, Neg, Sub};
 
-/// Products of more factors than this count as an overflow.
+/// Products of more factors than this count as an overflow. The limit is tuned by judgement.
 const MAX_FACTORS: usize = 64;
-/// Leaves room to negate a coefficient, and to add two.
+/// This leaves room to negate a coefficient, and to add two.
 const MAX_COEFFICIENT: i128 = 1 << 125;
 
 impl<'a> Algebra<'a> {
@@ -20,13 +20,13 @@ impl<'a> Algebra<'a> {
         parts.into_iter().reduce(Mul::mul).unwrap_or_else(|| self.constant(1))
     }
 
-    /// An integer of `bits` bits that can differ only where one of `inputs` does.
+    /// Makes an integer of `bits` bits that can differ only where one of `inputs` does.
     pub fn unknown(&'a self, number: u32, bits: u8, inputs: Variables) -> Expr<'a> {
         let inputs = self.total(inputs.iter().map(|variable| self.variable(variable)));
         self.intern(Kind::Unknown(number, bits, inputs))
     }
 
-    /// The sum of multiples of expressions.
+    /// Adds up multiples of expressions.
     pub fn combination(&'a self, parts: impl IntoIterator<Item = (i128, Expr<'a>)>) -> Expr<'a> {
         let (mut terms, mut divisor): (Vec<Term>, i128) = (Vec::new(), 1);
         for (mut multiple, part) in parts {
@@ -105,30 +105,30 @@ impl<'a> Expr<'a> {
         if let Kind::Polynomial(_, divisor) = self.kind() { divisor } else { 1 }
     }
 
-    /// The exact quotient by a positive number.
+    /// Divides exactly by a positive number.
     pub fn over(self, divisor: i128) -> Self {
         let algebra = self.algebra();
         algebra.polynomial(self.terms().to_vec(), algebra.times(self.divisor(), divisor).max(1))
     }
 
-    /// What is not negative just where this is negative.
+    /// Gives the opposite test: an expression that is negative just where this one is not.
     pub fn negated(self) -> Self {
         let algebra = self.algebra();
         algebra.combination([(-self.divisor(), self), (-1, algebra.constant(1))])
     }
 
-    /// The term without factors, before the division by `divisor`.
+    /// Gives the term without factors, before the division by `divisor`.
     pub fn constant_term(self) -> i128 {
         let first = self.terms().first().filter(|term| term.factors.is_empty());
         first.map_or(0, |term| term.coefficient)
     }
 
-    /// The factors of all its terms, with repeats.
+    /// Lists the factors of all its terms, with repeats.
     pub fn factors(self) -> impl Iterator<Item = Self> {
         self.terms().iter().flat_map(|term| term.factors).copied()
     }
 
-    /// The coefficients of the powers of `factor`, from the zeroth.
+    /// Lists the coefficients of the powers of `factor`, from the zeroth.
     pub fn coefficients(self, factor: Self) -> Vec<Self> {
         let (algebra, mut powers) = (self.algebra(), vec![Vec::new()]);
         for &term in self.terms() {
@@ -144,7 +144,7 @@ impl<'a> Expr<'a> {
         powers.into_iter().map(|terms| algebra.polynomial(terms, self.divisor())).collect()
     }
 
-    /// `(a, x, b)` where this is `a * x + b`, and `x` alone depends on `variables`.
+    /// Gives `(a, x, b)` if this is `a * x + b`, and `x` alone depends on `variables`.
     pub fn as_affine(self, variables: impl Into<Variables>) -> Option<(Self, Self, Self)> {
         let variables = variables.into();
         let mut varying = self.factors().filter(|factor| factor.depends_on(variables));
@@ -153,19 +153,19 @@ impl<'a> Expr<'a> {
         Some((slope, only, offset))
     }
 
-    /// `(a, b)` where this is `a * variable + b`.
+    /// Gives `(a, b)` if this is `a * variable + b`.
     pub fn as_linear(self, variable: Variable) -> Option<(Self, Self)> {
         let (slope, factor, offset) = self.as_affine(variable)?;
         (factor.kind() == Kind::Variable(variable)).then_some((slope, offset))
     }
 
-    /// Whether `variable` occurs only outside functions.
+    /// Tells whether `variable` occurs only outside functions.
     pub fn is_polynomial_in(self, variable: Variable) -> bool {
         let is_plain = |factor: Self| matches!(factor.kind(), Kind::Variable(_));
         self.factors().all(|factor| is_plain(factor) || !factor.depends_on(variable))
     }
 
-    /// The sum of this over `variable` from 0 to `end - 1`, where it is a polynomial in that.
+    /// Sums this over `variable` from 0 to `end - 1`. It must be a polynomial in that variable.
     pub fn sum_below(self, variable: Variable, end: Self) -> Self {
         let algebra = self.algebra();
         let coefficients = self.coefficients(algebra.variable(variable));

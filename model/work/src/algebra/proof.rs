@@ -1,17 +1,17 @@
-//! Cheap proofs that an expression is not negative.
+//! Proves cheaply that an expression is not negative.
 
 use super::expr::{Expr, Kind, Term};
 use super::range::Range;
 use crate::program::Function;
 
-/// How deep a proof looks into functions.
+/// A proof looks this deep into functions, which is tuned by judgement.
 const MAX_DEPTH: u32 = 2;
 
-/// Expressions that are known not to be negative.
+/// A fact is an expression that is known not to be negative.
 #[derive(Default)]
 pub struct Facts<'a> {
     facts: Vec<Expr<'a>>,
-    /// What the facts with one factor say of that factor.
+    /// A fact with only one factor gives that factor a range.
     ranges: Vec<(Expr<'a>, Range)>,
 }
 
@@ -36,12 +36,12 @@ impl<'a> FromIterator<Expr<'a>> for Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    /// Whether `value >= 0` is sure. `false` says nothing.
+    /// Tells whether `value >= 0` is sure. `false` says nothing.
     pub fn prove(&self, value: Expr<'a>) -> bool {
         self.prove_within(value, MAX_DEPTH)
     }
 
-    /// Whether the integer `value >= 0`, if that is sure either way.
+    /// Tells whether the integer `value >= 0`, if that is sure either way.
     pub fn decide(&self, value: Expr<'a>) -> Option<bool> {
         if self.prove(value) { Some(true) } else { self.prove(value.negated()).then_some(false) }
     }
@@ -106,8 +106,8 @@ impl<'a> Facts<'a> {
 }
 
 impl<'a> Expr<'a> {
-    /// What this is for each operand of a minimum or maximum that it holds a multiple of, and
-    /// whether it is the lesser of the two.
+    /// Finds a `wanted` minimum or maximum among the terms, and gives this expression with each of
+    /// its operands in its place. The flag tells whether this is the lesser of those two.
     pub fn extreme_cases(self, wanted: impl Fn(Self) -> bool) -> Option<(bool, [Self; 2])> {
         self.terms().iter().find_map(|term| {
             let &[extreme] = term.factors else { return None };
@@ -122,7 +122,7 @@ impl<'a> Expr<'a> {
     }
 }
 
-/// The terms of `a - b`, without making that expression.
+/// Lists the terms of `a - b`, without making that expression.
 fn difference<'t, 'a>(a: &'t [Term<'a>], b: &'t [Term<'a>]) -> impl Iterator<Item = Term<'a>> + 't {
     let like = |terms: &[Term<'a>], term: &Term<'a>| {
         let at = terms.binary_search_by_key(&term.factors, |other| other.factors).ok()?;

@@ -1,4 +1,4 @@
-//! The least and the greatest value that an expression can have.
+//! A range is the least and the greatest value that an expression can have.
 
 use crate::program::Function;
 

@@ -1,4 +1,4 @@
-//! Searching and replacing.
+//! Searches expressions, and replaces their parts.
 
 use super::expr::{Expr, Kind, Term};
 use super::variable::Variable;
@@ -27,7 +27,7 @@ impl<'a> Expr<'a> {
         self.rewrite(&enters, &mut |found| (found == factor).then_some(value))
     }
 
-    /// As if no unsigned value that depends on `variable` ever wrapped around.
+    /// Rewrites this as if no unsigned value that depends on `variable` ever wrapped around.
     pub fn without_wrapping(self, variable: Variable) -> Self {
         self.rewrite(&|part| part.depends_on(variable), &mut |factor| match factor.kind() {
             Kind::Apply(Function::Unsigned(_), &[inner]) => Some(inner),
@@ -35,7 +35,7 @@ impl<'a> Expr<'a> {
         })
     }
 
-    /// The first answer of `ask` among the parts that `enters` accepts, from the inside out.
+    /// Gives the first answer of `ask` among the parts that `enters` accepts, from the inside out.
     pub fn find<T>(
         self,
         enters: &dyn Fn(Self) -> bool,

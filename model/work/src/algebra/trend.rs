@@ -1,10 +1,12 @@
-//! How an expression changes with a variable, where sizes and steps of unknown sign are positive.
+//! Tells how an expression changes with a variable. Sizes and steps of unknown sign are taken to be
+//! positive.
 
 use super::expr::{Expr, Kind, Term};
 use super::variable::{Variable, Variables};
 use crate::program::Function;
 
-/// Expressions that are deeper have no known trend, as shared parts would be walked many times.
+/// Expressions that are deeper have no known trend, as shared parts would be walked many times. The
+/// limit is tuned by judgement.
 const MAX_DEPTH: u32 = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,7 +71,7 @@ impl<'a> Expr<'a> {
         }
     }
 
-    /// Whether it holds a remainder, bits or data that change with `variables`.
+    /// Tells whether it holds a remainder, bits or data that change with `variables`.
     pub fn alternates(self, variables: Variables) -> bool {
         use Function::*;
         let found = self.find(&|part| part.depends_on(variables), &mut |part| {
@@ -79,14 +81,14 @@ impl<'a> Expr<'a> {
         found.is_some()
     }
 
-    /// Judged by its term of the highest degree, as in `-n + 1`.
+    /// Guesses the sign from the term of the highest degree, so that `-n + 1` looks negative.
     pub fn looks_negative(self) -> bool {
         let leading = self.terms().iter().max_by_key(|term| (term.factors.len(), term.coefficient));
         self.range().least < 0.0 && leading.is_some_and(|term| term.coefficient < 0)
     }
 
-    /// How much this grows as all of `variables` grow by one, away from edges and wrap-arounds.
-    /// `None` where that depends on an unknown.
+    /// Gives how much this grows as all of `variables` grow by one, away from edges and
+    /// wrap-arounds. Gives `None` where that depends on an unknown.
     pub fn slope(self, variables: Variables) -> Option<Self> {
         let algebra = self.algebra();
         let mut is_known = true;

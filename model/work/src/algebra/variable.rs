@@ -1,14 +1,15 @@
-//! What a count is summed over: work-item ids, loop counters and temporaries.
+//! A count is summed over variables: work-item ids, loop counters and temporaries.
 
 use std::ops::{BitAnd, BitOr, BitOrAssign};
 
+/// All variables share the 64 bits of `Variables`, and this many of them are loop counters.
 pub const MAX_LOOP_DEPTH: u32 = 24;
 const FIRST_COUNTER: u8 = 9;
 const FIRST_TEMPORARY: u8 = FIRST_COUNTER + MAX_LOOP_DEPTH as u8;
 /// Variables from here on may be negative.
 const FIRST_SIGNED: u8 = 52;
 
-/// In order from outermost to innermost.
+/// Variables sort from the outermost to the innermost.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Variable(u8);
 
@@ -28,13 +29,13 @@ impl Variable {
         Self(6 + dimension)
     }
 
-    /// The iteration, from 0, of the loop at `depth`, from 1.
+    /// Gives the counter of the loop at `depth`. Iterations count from 0, and depths from 1.
     pub fn counter(depth: u32) -> Self {
         assert!((1..=MAX_LOOP_DEPTH).contains(&depth));
         Self(FIRST_COUNTER + depth as u8 - 1)
     }
 
-    /// A temporary that is not among `used`.
+    /// Finds a temporary that is not among `used`.
     pub fn fresh(used: Variables, is_signed: bool) -> Option<Self> {
         let choices = if is_signed { FIRST_SIGNED..64 } else { FIRST_TEMPORARY..FIRST_SIGNED };
         choices.map(Self).find(|&variable| !used.meets(variable.into()))
@@ -50,10 +51,10 @@ impl Variables {
     pub const ALL: Self = Self(u64::MAX);
     pub const IDS: Self = Self((1 << FIRST_COUNTER) - 1);
     pub const TEMPORARIES: Self = Self(u64::MAX << FIRST_TEMPORARY);
-    /// The ids in which a work-item differs from its neighbour.
+    /// A work-item differs from its neighbour in these ids.
     pub const NEIGHBOURS: Self = Self(1 | 1 << Variable::local_id(0).0);
 
-    /// The counters of a loop at `depth` and of those around it.
+    /// Gives the counters of a loop at `depth` and of those around it.
     pub fn counters(depth: u32) -> Self {
         Self(((1 << depth) - 1) << FIRST_COUNTER)
     }

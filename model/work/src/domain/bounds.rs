@@ -1,17 +1,18 @@
-//! From tests to bounds on one variable.
+//! Turns tests into bounds on one variable.
 
 use super::points::Domain;
 use crate::algebra::{Expr, Facts, Kind, Variable};
 use crate::program::Function;
 
-/// Both are inclusive.
+/// A bound includes its own value.
 #[derive(Clone, Copy)]
 pub enum Bound<'a> {
     Lower(Expr<'a>),
     Upper(Expr<'a>),
 }
 
-/// The values of `variable` at which `test` is not negative. `is_negative` gives a slope's sign.
+/// Bounds the values of `variable` at which `test` is not negative. `is_negative` gives a slope's
+/// sign.
 pub fn solve<'a>(
     test: Expr<'a>,
     variable: Variable,
@@ -40,7 +41,7 @@ pub fn solve<'a>(
     solve(inner, variable, is_negative)
 }
 
-/// The sign of a slope that is surely not zero.
+/// Tells whether a slope is negative, if it surely has one sign.
 pub(super) fn proved_sign<'a>(facts: &Facts<'a>, slope: Expr<'a>) -> Option<bool> {
     if facts.prove(slope - 1) { Some(false) } else { facts.prove(slope.negated()).then_some(true) }
 }
@@ -49,9 +50,9 @@ pub(super) fn proved_sign<'a>(facts: &Facts<'a>, slope: Expr<'a>) -> Option<bool
 pub(super) struct Bounds<'a> {
     pub lower: Vec<Expr<'a>>,
     pub upper: Vec<Expr<'a>>,
-    /// The tests that do not depend on the variable.
+    /// These tests do not depend on the variable.
     pub others: Vec<Expr<'a>>,
-    /// Some that do gave no bound.
+    /// Some test depends on the variable, but gave no bound.
     pub is_partial: bool,
 }
 
@@ -60,13 +61,13 @@ impl<'a> Bounds<'a> {
         self.lower.iter().chain(&self.upper).copied()
     }
 
-    /// The first and the last value.
+    /// Gives the variable's first and last value.
     pub fn ends(&self) -> Option<(Expr<'a>, Expr<'a>)> {
         let first = self.lower.iter().copied().reduce(Expr::greater);
         first.zip(self.upper.iter().copied().reduce(Expr::lesser))
     }
 
-    /// The tests under which some value lies within the bounds.
+    /// Lists the tests under which some value lies within the bounds.
     pub fn feasible(&self) -> impl Iterator<Item = Expr<'a>> {
         self.upper.iter().flat_map(|&upper| self.lower.iter().map(move |&lower| upper - lower))
     }

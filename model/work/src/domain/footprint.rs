@@ -1,25 +1,31 @@
-//! The part of a buffer that accesses reach.
+//! Finds the part of a buffer that accesses reach.
 
 use super::points::Domain;
 use crate::algebra::{Algebra, Expr, Kind, Trend, Variable};
 
-const FUEL: u64 = 100_000;
-/// Wider than any integer of a kernel.
+/// A span is read as an unsigned integer of this many bits, which is wider than any of a kernel.
 pub(crate) const SPAN_BITS: u8 = 100;
+
+// These four limits are tuned by judgement.
+/// One domain's regions may make this many terms, and reshape it this often.
+const FUEL: u64 = 100_000;
 const MAX_RESHAPES: u32 = 24;
+/// An offset with more clamps than this is not split at them.
 const MAX_SPLIT_CLAMPS: u32 = 2;
+/// Regions are worked out only while this share of the fuel is left.
+const LEAST_FUEL_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Region<'a> {
-    /// The offsets from which anything is reached.
+    /// Something is reached from this many offsets.
     pub offsets: Expr<'a>,
-    /// The first byte's offset, and the offset past the last.
+    /// These are the first byte's offset, and the offset past the last.
     pub ends: Option<(Expr<'a>, Expr<'a>)>,
-    /// The bytes that are reached are no more than these.
+    /// No more than this many bytes are reached.
     pub bytes: Expr<'a>,
 }
 
-/// The bytes in any of `regions`: their sum, or the span of them all if that is less.
+/// Bounds the bytes in any of `regions` by their sum, or by the span of them all if that is less.
 pub fn footprint<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr<'a> {
     let mut distinct = Vec::new();
     for region in regions {
@@ -47,11 +53,11 @@ pub fn footprint<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr<'
 }
 
 impl<'a> Domain<'a> {
-    /// What is reached from the offsets that are this domain's values. From each, `bytes` bytes
-    /// are reached within the next `span`.
+    /// Gives what is reached from the offsets that are this domain's values. From each, `bytes`
+    /// bytes are reached within the next `span`.
     pub fn regions(&self, bytes: Expr<'a>, span: Expr<'a>) -> Option<Vec<Region<'a>>> {
         let algebra = self.value.algebra();
-        if algebra.fuel_share() < 0.2 {
+        if algebra.fuel_share() < LEAST_FUEL_SHARE {
             return None;
         }
         let collect = |mut reshapes: u32| {
@@ -105,7 +111,8 @@ impl<'a> Domain<'a> {
         Some(Some(Region { offsets, ends, bytes: offsets * bytes }))
     }
 
-    /// The points for which some value of `variable` passes the tests, and perhaps a few more.
+    /// Removes `variable`. Keeps the points for which some value of it passes the tests, and
+    /// perhaps a few more.
     fn projected(&self, variable: Variable) -> Self {
         let algebra = self.value.algebra();
         let (mut tests, mut lower, mut upper) = (Vec::new(), Vec::new(), Vec::new());
@@ -128,7 +135,7 @@ impl<'a> Domain<'a> {
         Self { variables: self.variables.without(variable), tests, value: self.value }
     }
 
-    /// The value's furthest reach in a direction.
+    /// Gives the greatest value if `direction` is rising, and the least if it is falling.
     fn extreme(&self, direction: Trend) -> Option<Expr<'a>> {
         let mut domain = self.clone();
         // A variable with a parameter for its step goes last, when its bounds are plainest.

@@ -1,15 +1,15 @@
-//! The most that any one work-item does.
+//! Finds the most that any one work-item does.
 
 use super::bounds::{Bound, solve};
 use super::points::Ids;
 use crate::algebra::{Expr, Trend, Variable};
 use crate::program::Function;
 
-/// Work-items that are compared.
+/// At most this many work-items are compared, which is tuned by judgement.
 const MAX_CANDIDATES: usize = 16;
 
-/// The greatest value of `work`, which depends on ids, among the work-items at the edges of the
-/// launch and of its guards. Work that only rises or falls between edges is greatest at one.
+/// Gives the greatest value of `work`, which depends on ids, among the work-items at the edges of
+/// the launch and of its guards. Work that only rises or falls between edges is greatest at one.
 /// Where it does neither, the result is no less than `mean`.
 pub fn longest<'a>(mut work: Expr<'a>, mean: Expr<'a>) -> Expr<'a> {
     let algebra = work.algebra();

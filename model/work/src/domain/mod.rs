@@ -1,4 +1,4 @@
-//! Sets of work-items and loop iterations, and sums and extremes over them.
+//! Finds sums and extremes over sets of work-items and loop iterations.
 //!
 //! Each file uses only those before it: `points` defines a domain, `bounds` solves its tests for one
 //! variable, `reshape` makes it easier, and `sum`, `footprint` and `longest` give the results.

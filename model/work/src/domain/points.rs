@@ -1,9 +1,9 @@
-//! A domain, and what its own tests simplify.
+//! Defines a domain, and simplifies it by its own tests.
 
 use crate::algebra::{Case, Expr, Facts, Kind, Variable, Variables};
 use crate::program::Parameter;
 
-/// The integer points at which no test is negative, with a value at each.
+/// A domain is the integer points at which no test is negative, with a value at each.
 #[derive(Clone)]
 pub struct Domain<'a> {
     /// Any other variable in the tests or the value is a parameter.
@@ -13,12 +13,12 @@ pub struct Domain<'a> {
 }
 
 impl<'a> Domain<'a> {
-    /// The iterations of one work-item, in a loop nest of `depth`.
+    /// Makes the domain of one work-item's iterations, in a loop nest of `depth`.
     pub fn of_work_item(case: &Case<'a>, depth: u32, value: Expr<'a>) -> Self {
         Self { variables: Variables::counters(depth), tests: case.tests.clone(), value }
     }
 
-    /// The same for all the work-items of a launch.
+    /// Makes the domain of all the work-items of a launch, and of their iterations.
     pub fn of_launch(case: &Case<'a>, depth: u32, value: Expr<'a>) -> Self {
         let (mut domain, algebra) = (Self::of_work_item(case, depth, value), value.algebra());
         for dimension in 0..3 {
@@ -36,7 +36,7 @@ impl<'a> Domain<'a> {
         self.tests.iter().copied().chain([self.value])
     }
 
-    /// Parameters included.
+    /// This includes the variables that the domain takes as parameters.
     pub(super) fn variables_in_use(&self) -> Variables {
         self.parts().fold(self.variables, |all, part| all | part.variables())
     }
@@ -55,7 +55,8 @@ impl<'a> Domain<'a> {
         self
     }
 
-    /// Without the tests and choices that the other tests settle; `None` if it is plainly empty.
+    /// Removes the tests and choices that the other tests settle. Gives `None` if the domain is
+    /// plainly empty.
     pub(super) fn simplified(mut self) -> Option<Self> {
         // A choice is made everywhere at once, so that equal expressions stay equal.
         while let Some((choice, test, arm)) = self.settled_choice() {
@@ -79,7 +80,8 @@ impl<'a> Domain<'a> {
         Some(self)
     }
 
-    /// A piecewise function that takes one side throughout: the test for that side, and its value.
+    /// Finds a piecewise function that takes one side throughout. Gives it with the test for that
+    /// side, and its value there.
     fn settled_choice(&self) -> Option<(Expr<'a>, Expr<'a>, Expr<'a>)> {
         if !self.parts().any(Expr::is_piecewise) || self.value.algebra().has_failed() {
             return None;
@@ -103,7 +105,7 @@ impl<'a> Domain<'a> {
     }
 }
 
-/// The three ids of one dimension, any two of which tell the third.
+/// These are the three ids of one dimension, any two of which tell the third.
 pub(super) struct Ids {
     dimension: u8,
     global: Variable,

@@ -1,11 +1,12 @@
-//! Changes of variables and splits that make a domain easier, and keep its points and values.
+//! Makes a domain easier by changes of variables and by splits, which keep its points and values.
 
 use super::bounds::{Bound, proved_sign, solve};
 use super::points::Domain;
 use crate::algebra::{Expr, Kind, Variable};
 use crate::program::Function;
 
-/// The greatest constant divisor whose remainders are gone through one by one.
+/// The remainders of a constant divisor up to this are gone through one by one. It is tuned by
+/// judgement.
 const MAX_PERIOD: i128 = 1024;
 
 impl<'a> Domain<'a> {
@@ -59,7 +60,7 @@ impl<'a> Domain<'a> {
         })
     }
 
-    /// The two sides of a choice in `parts` that the variables make.
+    /// Splits the domain into the two sides of a choice in `parts` that the variables make.
     pub(super) fn split_at_choice(
         &self,
         mut parts: impl Iterator<Item = Expr<'a>>,
@@ -75,7 +76,7 @@ impl<'a> Domain<'a> {
         Some([(test, a), (test.negated(), b)].map(side).into())
     }
 
-    /// The three signs of a slope that is not known to have one.
+    /// Splits the domain by the three signs of a slope whose sign is not known.
     pub(super) fn split_at_slope(&self) -> Option<Vec<Self>> {
         let facts = self.facts();
         let pairs = self.tests.iter().enumerate().flat_map(|(at, test)| {

@@ -1,17 +1,20 @@
-//! The sum of a value over a domain, in closed form where one is found.
+//! Sums a value over a domain, in closed form where one is found.
 
 use super::bounds::{Bounds, proved_sign};
 use super::points::Domain;
 use crate::algebra::{Expr, Kind, Trend, Variable, Variables};
 use crate::program::Function;
 
-/// The terms that one sum may make, and how often it may split its domain or change variables.
+/// One sum may make this many terms, and split its domain or change variables this often. Both
+/// limits are tuned by judgement.
 const FUEL: u64 = 100_000;
 const MAX_RESHAPES: u32 = 64;
+/// Domains are reshaped only while this share of the fuel is left, which is tuned by judgement.
+const LEAST_FUEL_SHARE: f64 = 0.6;
 /// No counter doubles or halves more often than this.
 const MAX_DOUBLINGS: i128 = 64;
 
-/// What eliminating a variable leaves for the others to deal with.
+/// Summing over one variable leaves this for the others to deal with. The easiest comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Remainder {
     Nothing,
@@ -21,11 +24,12 @@ enum Remainder {
 }
 
 impl<'a> Domain<'a> {
-    /// `None` where a variable has no bound that can be found.
+    /// Gives `None` where a variable has no bound that can be found.
     pub fn sum(&self) -> Option<Expr<'a>> {
         let algebra = self.value.algebra();
         // Failing a closed form, more is left to be added up at the launch.
-        [Some(MAX_RESHAPES), None].into_iter().skip((algebra.fuel_share() < 0.6).into()).find_map(
+        let is_short_of_fuel = algebra.fuel_share() < LEAST_FUEL_SHARE;
+        [Some(MAX_RESHAPES), None].into_iter().skip(is_short_of_fuel.into()).find_map(
             |mut reshapes| algebra.attempt(FUEL, || self.clone().sum_within(&mut reshapes)),
         )
     }
@@ -109,7 +113,7 @@ impl<'a> Domain<'a> {
         })
     }
 
-    /// The counter of a loop that doubles or halves.
+    /// Finds the counter of a loop that doubles or halves.
     fn exponent(&self) -> Option<Variable> {
         let counters = self.variables.without(Variables::IDS | Variables::TEMPORARIES);
         let enters = |part: Expr| part.depends_on(counters);
@@ -136,7 +140,8 @@ impl<'a> Domain<'a> {
         Some(rest.sum_within(reshapes)?.sum_at_launch(variable, first, last - first + 1))
     }
 
-    /// Bounds that hold whatever the other variables are. `most` serves where there is no other.
+    /// Gives bounds that hold whatever the other variables are. `most` serves where there is no
+    /// other.
     fn loose_ends(&self, variable: Variable, most: Option<i128>) -> Option<(Expr<'a>, Expr<'a>)> {
         let (algebra, facts) = (self.value.algebra(), self.facts());
         let others = self.variables.without(variable);

@@ -1,4 +1,4 @@
-//! What a call means, from its callee's name in OpenCL, SPIR-V, CUDA, HIP or LLVM.
+//! Says what a call means, from its callee's name in OpenCL, SPIR-V, CUDA, HIP or LLVM.
 
 use super::mangling::{self, Operand};
 use super::op::*;
@@ -99,7 +99,7 @@ const SIMPLE: &[&str] = &[
     "trunc",
     "upsample",
 ];
-/// How the names of OpenCL's other built-ins start.
+/// The names of OpenCL's other built-ins start with these.
 const OTHER_OVERLOADS: &[&str] = &[
     "amd_",
     "arm_",
@@ -149,23 +149,23 @@ const OTHER_OVERLOADS: &[&str] = &[
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Builtin {
     Op(Op),
-    /// `vloadN(index, pointer)` of this many bytes, whose index steps by that many.
+    /// `vloadN(index, pointer)` loads the first number of bytes, and its index steps by the second.
     VectorLoad(u64, u64),
-    /// `vstoreN(value, index, pointer)`, likewise.
+    /// `vstoreN(value, index, pointer)` stores the first number of bytes, and its index steps by
+    /// the second.
     VectorStore(u64, u64),
 }
 
-/// What is known of a call besides the callee's name.
+/// The type of a call's result tells apart built-ins whose names do not.
 #[derive(Clone, Copy)]
 pub(super) struct ResultType {
     pub is_float: bool,
     pub is_integer: bool,
-    /// Of the result.
     pub lanes: u32,
     pub bytes: u64,
 }
 
-/// The second result is the type that it works on lane by lane, if the name tells that.
+/// Gives the call's meaning, and the type that it works on lane by lane if the name tells that.
 pub(super) fn classify(symbol: &str, result: ResultType) -> (Builtin, Option<Operand>) {
     let (name, parameters) = mangling::split(symbol);
     let operand = mangling::first_operand(parameters);
@@ -181,7 +181,7 @@ pub(super) fn classify(symbol: &str, result: ResultType) -> (Builtin, Option<Ope
     }
 }
 
-/// Whether a driver or a vendor's library provides the function, so that it needs no body.
+/// Tells whether a driver or a vendor's library provides the function, so that it needs no body.
 pub(crate) fn is_builtin(symbol: &str) -> bool {
     let (name, parameters) = mangling::split(symbol);
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
@@ -246,7 +246,7 @@ fn work_item(name: &str) -> Option<Op> {
     Some(Op::Id(id, dimension))
 }
 
-/// What a load from a launch record gives, by the layouts of HSA and of code object version 5.
+/// Says what a load from a launch record gives, by the layouts of HSA and of code object version 5.
 pub(super) fn launch_field(record: LaunchRecord, offset: i64, bytes: u64) -> Option<Op> {
     let (id, first) = match (record, offset, bytes) {
         (LaunchRecord::ImplicitArguments, 0 | 4 | 8, 4) => (Id::Groups, 0),

@@ -1,4 +1,5 @@
-//! The nodes, blocks and loops of a kernel.
+//! Defines the nodes, blocks and loops of a kernel. A node's inputs come before it, except for the
+//! next values of a loop header's phis.
 
 use super::op::Op;
 use index_vec::{IndexVec, define_index_type};
@@ -9,28 +10,28 @@ define_index_type! { pub(crate) struct NodeId = u32; }
 define_index_type! { pub(crate) struct BlockId = u32; }
 define_index_type! { pub(crate) struct LoopId = u32; }
 
-/// The whole kernel, as the loop around all others.
+/// The whole kernel counts as the loop around all others.
 pub(crate) const KERNEL: LoopId = LoopId::from_raw_unchecked(0);
 
 #[derive(Default)]
 pub(crate) struct Body {
     pub nodes: IndexVec<NodeId, Node>,
     pub inputs: Vec<NodeId>,
-    /// In reverse post-order.
+    /// The blocks are in reverse post-order.
     pub blocks: IndexVec<BlockId, Block>,
     pub loops: IndexVec<LoopId, Loop>,
-    /// The block that each input of a phi comes from.
+    /// For each phi, this lists the block that each input comes from.
     pub phi_sources: FxHashMap<NodeId, Vec<BlockId>>,
 }
 
 pub(crate) struct Node {
     pub op: Op,
-    /// A range of `Body::inputs`.
+    /// The node's inputs are this range of `Body::inputs`.
     pub inputs: Range<u32>,
     pub in_loop: LoopId,
-    /// An argument or a constant, which belongs to no block.
+    /// It is an argument or a constant, which belongs to no block.
     pub is_invariant: bool,
-    /// Of an integer result; 64 otherwise.
+    /// An integer result has this many bits, and any other counts as 64.
     pub bits: u8,
     pub lanes: u32,
     pub is_double: bool,
@@ -38,11 +39,11 @@ pub(crate) struct Node {
 
 pub(crate) struct Block {
     pub in_loop: LoopId,
-    /// The constants that it is first to use lie among them.
+    /// This range also holds the constants that the block is first to use.
     pub nodes: Range<NodeId>,
     /// A branch's true side comes first, and a switch's default.
     pub successors: Vec<BlockId>,
-    /// The values for which a switch takes its other successors.
+    /// A switch takes its other successors for these values.
     pub cases: Option<Vec<i64>>,
 }
 
@@ -71,18 +72,18 @@ impl Body {
         (start.index()..end.index()).map(NodeId::new).filter(|&id| !self.nodes[id].is_invariant)
     }
 
-    /// The branch that ends a block, or else its last node.
+    /// Gives the branch that ends a block, or else its last node.
     pub(crate) fn terminator(&self, block: BlockId) -> NodeId {
         self.nodes_of(block).next_back().unwrap_or(NodeId::new(0))
     }
 
-    /// Whether its second operand is a constant.
+    /// Tells whether the node's second operand is a constant.
     pub(crate) fn is_by_constant(&self, node: NodeId) -> bool {
         let second = self.inputs(node).get(1);
         second.is_some_and(|&by| matches!(self.nodes[by].op, Op::Constant(_) | Op::Literal))
     }
 
-    /// The innermost loop that holds both.
+    /// Gives the innermost loop that holds both loops.
     pub(crate) fn common_loop(&self, mut a: LoopId, mut b: LoopId) -> LoopId {
         while a != b {
             let deeper = if self.loops[a].depth >= self.loops[b].depth { &mut a } else { &mut b };
@@ -95,7 +96,7 @@ impl Body {
         self.common_loop(outer, inner) == outer
     }
 
-    /// A loop and those around it, from the inside out, without the kernel.
+    /// Lists a loop and those around it, from the inside out, without the kernel.
     pub(crate) fn nest(&self, inner: LoopId) -> impl Iterator<Item = LoopId> {
         std::iter::successors(Some(inner), |&id| Some(self.loops[id].parent))
             .take_while(|&id| id != KERNEL)

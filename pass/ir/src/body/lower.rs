@@ -1,4 +1,4 @@
-//! From the canonical copy to a `Body`.
+//! Turns the canonical copy into a `Body`.
 
 use super::builtins::{Builtin, ResultType, classify, is_builtin, launch_field};
 use super::graph::*;
@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+// These two limits are tuned by judgement.
 /// Loops deeper than this count as part of the loop around them.
 const MAX_LOOP_DEPTH: u32 = 32;
 /// Constant expressions deeper than this are not looked into.
@@ -20,13 +21,14 @@ const MAX_EXPRESSION_DEPTH: u32 = 16;
 
 pub(crate) struct Lowered<'c> {
     pub body: Body,
-    /// The LLVM value that each node came from.
+    /// Each node came from this LLVM value.
     pub sources: IndexVec<NodeId, Value<'c>>,
     pub blocks: IndexVec<BlockId, Value<'c>>,
 }
 
 impl Lowered<'_> {
-    /// Fails where the kernel's work lies wholly behind such a function.
+    /// Names the functions that the kernel calls, of which its module has no body. Fails on an
+    /// OpenMP region, whose work lies wholly behind such a call.
     pub(crate) fn missing_bodies(&self, kernel: Value) -> Result<Vec<String>, String> {
         let calls =
             self.body.nodes.iter().zip(&self.sources).filter(|(node, _)| node.op == Op::Call);
@@ -85,7 +87,7 @@ struct Lowering<'c> {
     nodes: FxHashMap<Value<'c>, NodeId>,
     builtins: FxHashMap<Value<'c>, (Builtin, Option<Operand>)>,
     blocks: FxHashMap<Value<'c>, BlockId>,
-    /// Slots of `body.inputs` that wait for a value from later in a loop.
+    /// These slots of `body.inputs` wait for a value from later in a loop.
     next_values: Vec<(usize, Value<'c>)>,
     in_loop: LoopId,
     expression_depth: u32,
@@ -148,7 +150,7 @@ impl<'c> Lowering<'c> {
         node
     }
 
-    /// All their first values come before the first node of the loop.
+    /// The first values of all the phis come before the first node of the loop.
     fn header_phis(&mut self, header: Value<'c>) {
         let mut phis = Vec::new();
         for phi in header.instructions().take_while(|value| value.opcode() == Some(LLVMPHI)) {

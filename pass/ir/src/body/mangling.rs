@@ -1,18 +1,18 @@
-//! The little of a mangled name that a built-in needs. Its IR types won't do: x86 passes a
+//! Reads as much of a mangled name as a built-in needs. Its IR types won't do: x86 passes a
 //! `float2` as a `double`, and a `float8` by address.
 
 use super::op::Sign;
 
-/// A parameter's type, or the type that it points to.
+/// An operand is a parameter's type, or the type that it points to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Operand {
     pub lanes: u32,
     pub bytes: u64,
-    /// `None` for a float.
+    /// A float has no sign here.
     pub sign: Option<Sign>,
 }
 
-/// The plain name in `_Z13get_global_idj`, and the parameters that follow it.
+/// Splits a symbol such as `_Z13get_global_idj` into its plain name and its parameters.
 pub(super) fn split(symbol: &str) -> (&str, &str) {
     let mangled = symbol.strip_prefix("_Z").and_then(|rest| counted(rest.trim_start_matches('L')));
     mangled.unwrap_or((symbol, ""))
@@ -34,7 +34,7 @@ pub(super) fn first_operand(parameters: &str) -> Option<Operand> {
     Some(Operand { lanes: lanes.max(1).into(), bytes, sign })
 }
 
-/// The size of the scalar that the last parameter points to.
+/// Gives the size of the scalar that the last parameter points to.
 pub(super) fn last_scalar_bytes(parameters: &str) -> Option<u64> {
     let length = if parameters.ends_with("Dh") { 2 } else { 1 };
     scalar(parameters.get(parameters.len().checked_sub(length)?..)?).map(|(bytes, _)| bytes)
@@ -58,7 +58,7 @@ fn scalar(code: &str) -> Option<(u64, Option<Sign>)> {
     })
 }
 
-/// A name after its length, and the rest.
+/// Splits off a name that is spelled after its length, as in `4sqrt`.
 fn counted(text: &str) -> Option<(&str, &str)> {
     let digits = text.find(|c: char| !c.is_ascii_digit())?;
     text[digits..].split_at_checked(text[..digits].parse().ok()?)

@@ -1,11 +1,11 @@
-//! What an instruction without effects, or a constant, means.
+//! Says what a constant, a kernel's argument or an instruction without effects means.
 
 use super::op::*;
 use crate::value::{Type, Value};
 use inkwell::llvm_sys::{LLVMIntPredicate::*, LLVMOpcode, LLVMOpcode::*, LLVMTypeKind::*};
 
 const LOCAL_ADDRESS_SPACE: u32 = 3;
-/// Of CUDA and HIP. OpenCL's constant variables are read-only too.
+/// CUDA and HIP keep constant memory here. OpenCL's constant variables are marked read-only.
 const CONSTANT_ADDRESS_SPACE: u32 = 4;
 
 pub(super) fn pure_operation(opcode: LLVMOpcode, value: Value, first_type: Type) -> Op {
@@ -81,7 +81,8 @@ pub(super) fn constant(value: Value) -> Op {
     }
 }
 
-/// x86 has no address spaces in its types, so OpenCL's metadata comes first.
+/// Gives the memory that each argument points into. x86 has no address spaces in its types, so
+/// OpenCL's metadata comes first.
 pub(crate) fn argument_spaces(kernel: Value) -> Vec<Space> {
     let count = kernel.parameters().count();
     let declared = kernel.attached(c"kernel_arg_addr_space");

@@ -1,5 +1,6 @@
-//! A kernel with no LLVM in it, which the features and the work formula both read: nodes in an
-//! order where only a loop header's phis look ahead.
+//! A `Body` is a kernel with no LLVM in it, which the features and the work formula both read. `op`
+//! and `graph` define it, and `uses` analyses it. `lower` makes it, with `meaning` for
+//! instructions, and `mangling` and `builtins` for calls.
 
 mod builtins;
 mod graph;

@@ -1,16 +1,16 @@
-//! What a node does.
+//! Lists the operations that a node can have.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Constant(i64),
-    /// Any other constant.
+    /// This is a constant that is no integer.
     Literal,
     Undefined,
     Scalar,
     Buffer(Space),
-    /// A variable or a stack slot.
+    /// This is a variable or a stack slot.
     Memory(Space),
-    /// Where AMD's kernels read their launch sizes from.
+    /// AMD's kernels read their launch sizes from such a record.
     LaunchRecord(LaunchRecord),
     /// The input, if any, is the dimension.
     Id(Id, Option<u8>),
@@ -19,30 +19,31 @@ pub(crate) enum Op {
     FloatCompare,
     /// Widens with zeros from this many bits.
     ZeroExtend(u8),
-    /// A cast or a move between lanes, of its first input.
+    /// Casts its first input, or moves it between lanes.
     Copy(Cast),
-    /// The first input plus the second times a scale.
+    /// Adds the second input, times this scale, to the first.
     Offset(i64),
-    /// One of its inputs.
+    /// Gives one of its inputs.
     Merge(Merge),
-    /// A condition, then two values.
+    /// Its inputs are a condition and two values.
     Select,
-    /// The value on entry to a loop, then the next one.
+    /// Its inputs are the value on entry to a loop, and then the next value.
     HeaderPhi,
     Float(Float),
-    /// An address, and this many bytes.
+    /// Loads this many bytes from its input.
     Load(u64),
-    /// An address, then a value of this many bytes.
+    /// Its inputs are an address, and a value of this many bytes.
     Store(u64),
-    /// Destination, source, length.
+    /// Its inputs are the destination, the source and the length.
     CopyMemory,
-    /// Destination, value, length.
+    /// Its inputs are the destination, the value and the length.
     FillMemory,
-    /// Made once by a whole work-group: destination, source, and how many elements of this size.
+    /// A whole work-group makes this copy once. Its inputs are the destination, the source, and the
+    /// number of elements of this size.
     GroupCopy(u64),
     ReadImage,
     WriteImage,
-    /// An address, and this many bytes.
+    /// Updates this many bytes at its first input.
     Atomic(u64),
     Barrier,
     Call,
@@ -52,11 +53,10 @@ pub(crate) enum Op {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Space {
     Global,
-    /// A buffer in constant memory.
     Constant,
     Local,
     Private,
-    /// Constant tables and arguments passed by value, which an optimiser may fold away.
+    /// This holds constant tables and arguments passed by value, which an optimiser may fold away.
     Uniform,
 }
 
@@ -76,16 +76,16 @@ pub(crate) enum Id {
     Groups,
     GlobalLinear,
     LocalLinear,
-    /// The place in a sub-group or a warp.
+    /// This is the work-item's place in its sub-group or warp.
     Lane(Width),
     SubGroup,
     SubGroupSize(Width),
 }
 
-/// How wide a sub-group is.
+/// Says how wide a sub-group is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Width {
-    /// NVIDIA's 32.
+    /// NVIDIA's warps have 32 lanes.
     Warp,
     OfDevice,
 }
@@ -98,12 +98,12 @@ pub(crate) enum Sign {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Cast {
-    /// Between pointers and integers, or with a result that is no narrower.
+    /// Casts between pointers and integers, or to a type that is no narrower.
     SameValue,
     Truncate,
     IntegerToFloat(Sign),
     FloatToInteger,
-    /// Between two precisions.
+    /// Converts between two precisions.
     Float,
     Other,
 }
@@ -116,7 +116,7 @@ pub(crate) enum Merge {
     Minimum(Sign),
     Maximum(Sign),
     Clamp(Sign),
-    /// Any of those three, of floats.
+    /// Takes a minimum, a maximum or a clamp of floats.
     Float,
 }
 
@@ -125,7 +125,7 @@ pub(crate) enum Integer {
     Add,
     Subtract,
     Multiply,
-    /// `a * b + c`
+    /// Gives `a * b + c`.
     MultiplyAdd,
     Divide(Sign),
     Remainder(Sign),
@@ -133,11 +133,11 @@ pub(crate) enum Integer {
     ShiftRight(Sign),
     And,
     Or,
-    /// Of operands that share no bit, and so a sum.
+    /// The operands share no bit, so this is a sum.
     DisjointOr,
     Xor,
     Absolute,
-    /// `max(a - b, 0)`, unsigned.
+    /// Gives `max(a - b, 0)` of unsigned operands.
     SaturatingSubtract,
     Other,
 }
@@ -160,20 +160,20 @@ pub(crate) enum Float {
     MultiplyAdd,
     Divide,
     Simple(Function),
-    /// A root or a transcendental function.
+    /// This is a root or a transcendental function.
     Special(Function),
 }
 
-/// A built-in function of floats.
+/// Names a built-in function of floats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Function {
     pub name: &'static str,
-    /// Of its first operand.
+    /// Its first operand has this many lanes.
     pub lanes: u32,
 }
 
 impl Function {
-    /// The additions and multiplications that its definition has.
+    /// Counts the additions and multiplications in the function's definition.
     pub(crate) fn flops(self) -> u32 {
         match self.name {
             "dot" | "length" => 2 * self.lanes - 1,
@@ -194,7 +194,7 @@ impl Function {
         matches!(self.name, "pow" | "powr")
     }
 
-    /// Whether it takes one root for a whole vector.
+    /// Tells whether it takes one root for a whole vector.
     pub(crate) fn is_geometric(self) -> bool {
         matches!(self.name, "length" | "distance" | "normalize")
     }

@@ -1,18 +1,19 @@
-//! What each node's result is for, and what each pointer points into.
+//! Finds what each node's result is for, and what each pointer points into.
 
 use super::graph::{Body, NodeId};
 use super::op::Op;
 use index_vec::{IndexVec, index_vec};
 
-/// A pointer that may point into more is taken to point into the first ones.
+/// A pointer that may point into more is taken to point into the first ones. The limit is tuned by
+/// judgement.
 const MAX_ROOTS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Use {
     None,
-    /// Only for addresses and branches.
+    /// The result serves only addresses and branches.
     AddressOrControl,
-    /// Reaches memory or a call as a value.
+    /// The result reaches memory or a call as a value.
     Result,
 }
 
@@ -43,7 +44,7 @@ impl Body {
         uses
     }
 
-    /// The buffers and variables that each node may point into.
+    /// Lists the buffers and variables that each node may point into.
     pub(crate) fn roots(&self) -> IndexVec<NodeId, Vec<NodeId>> {
         let mut all: IndexVec<NodeId, Vec<NodeId>> = IndexVec::with_capacity(self.nodes.len());
         for (id, node) in self.nodes.iter_enumerated() {

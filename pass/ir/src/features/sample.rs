@@ -1,31 +1,33 @@
-//! The value of a node at three sample points, and what it depends on.
+//! Evaluates a node at three sample points, and tracks what it depends on. The sample ids and sizes
+//! are arbitrary.
 
 use crate::body::*;
 
-/// A typical work-item, with every loop in its first iteration.
+/// This point is a typical work-item, with every loop in its first iteration.
 pub const FIRST: usize = 0;
-/// The next work-item in dimension 0, likewise.
+/// This point is the next work-item in dimension 0, in the same iterations.
 pub const NEIGHBOUR: usize = 1;
-/// Another launch, work-item and iterations: values equal here are taken to be the same.
+/// This point has another launch, work-item and iterations. Values that are equal here are taken to
+/// be the same.
 pub const GENERIC: usize = 2;
 
 bitflags::bitflags! {
-    /// What a value depends on, and how it was made.
+    /// The flags tell what a value depends on, and how it was made.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
     pub struct Flags: u8 {
-        /// A scalar argument or the size of the launch.
+        /// It depends on a scalar argument or the size of the launch.
         const ARGUMENT = 1;
-        /// The work-item or its group.
+        /// It depends on the work-item or its group.
         const ITEM = 2;
-        /// Memory.
+        /// It depends on what is in memory.
         const DATA = 4;
-        /// A loop's counter.
+        /// It depends on a loop's counter.
         const COUNTER = 8;
-        /// `n & 3`: how an unroller counts the iterations that are left over.
+        /// It is like `n & 3`, by which an unroller counts the iterations that are left over.
         const LEFT_OVER = 16;
-        /// `n & -4`: where a vectoriser's scalar loop takes over.
+        /// It is like `n & -4`, where a vectoriser's scalar loop takes over.
         const ROUNDED = 32;
-        /// An id that grows with the launch, as a local one does not.
+        /// It depends on an id that grows with the launch, as a local one does not.
         const GLOBAL_ITEM = 64;
         const MASKED = Self::LEFT_OVER.bits() | Self::ROUNDED.bits();
     }
@@ -37,14 +39,14 @@ pub const DIMENSIONS: u32 = 3;
 pub struct Sample {
     pub points: [i64; 3],
     pub flags: Flags,
-    /// The innermost loop in which the value changes.
+    /// This is the innermost loop in which the value changes.
     pub varies_in: LoopId,
-    /// The axes along which it changes: a bit for each dimension of the launch, then one for
-    /// each depth of long loop.
+    /// The value changes along these axes: there is a bit for each dimension of the launch, then
+    /// one for each depth of long loop.
     pub axes: u64,
-    /// Equal for nodes that compute the same thing.
+    /// This hash is equal for nodes that compute the same thing.
     pub identity: u64,
-    /// What a pointer points into, with that memory's identity.
+    /// A pointer points into this space, and into the memory of this identity.
     pub memory: Option<(Space, u64)>,
 }
 
@@ -75,7 +77,7 @@ pub fn mix(a: u64, b: u64) -> u64 {
     mixed ^ (mixed >> 29)
 }
 
-/// A plausible size or index that stands for an unknown value.
+/// Makes up a plausible size or index to stand for an unknown value.
 pub fn arbitrary(seed: u64) -> i64 {
     300 + (mix(seed, 0) % 65_000) as i64
 }
@@ -108,7 +110,7 @@ pub fn id_points(id: Id, dimension: i64) -> [i64; 3] {
     [at(local, group, 1), at(neighbour, group, 1), at(local + local_size + 2, group + 18, 2)]
 }
 
-/// The result of an operation on integers or pointers; `None` for any other.
+/// Gives the result of an operation on integers or pointers, and `None` for any other.
 pub fn evaluate(node: &Node, input: impl Fn(usize) -> i64) -> Option<i64> {
     let (a, b) = (input(0), input(1));
     let value = match node.op {

@@ -6,17 +6,18 @@ use crate::body::{Id, NodeId, Op, Space};
 use devmap_model::{Feature, Features, Tokens, TokensBuilder};
 use rustc_hash::FxHashSet;
 
+/// Deep nests of loops count no more often than this, which is tuned by judgement.
 const MAX_WEIGHT: f64 = 1e12;
 
-/// How often a piece of work is done.
+/// A weight says how often a piece of work is done.
 #[derive(Clone, Copy)]
 pub struct Weight {
     times: f64,
-    /// The same, if loops of unknown length ran once.
+    /// It would be done this often if loops of unknown length ran once.
     fixed_times: f64,
     unknown_loops: u32,
     long_loops: u32,
-    /// Of the innermost loop alone.
+    /// These are the trips of the innermost loop alone.
     pub trips: Trips,
 }
 
@@ -40,7 +41,7 @@ impl Weight {
     }
 }
 
-/// Where neighbouring work-items reach, relative to each other.
+/// A pattern says how far apart neighbouring work-items' addresses are.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pattern {
     Uniform,

@@ -1,13 +1,15 @@
-//! How often a loop runs, found by running only its exit test.
+//! Finds how often a loop runs, by running only its exit test.
 
 use super::sample::*;
 use crate::body::*;
 use index_vec::IndexSlice;
 use rustc_hash::FxHashMap;
 
-/// Iterations assumed where the bound is known only at launch.
+// These constants are tuned by judgement. Trained models rely on the features that they give.
+/// This many iterations are assumed where the bound is known only at launch.
 pub const UNKNOWN_TRIPS: f64 = 64.0;
-/// Iterations assumed where the step is a launch value too, multiplies, or skips other work-items' share.
+/// This many are assumed where the step is a launch value too, multiplies, or skips other
+/// work-items' share.
 const FEW_TRIPS: f64 = 8.0;
 /// A constant loop longer than this is not one that a compiler unrolls away.
 const MAX_SHORT_TRIPS: f64 = 32.0;
@@ -16,8 +18,9 @@ const MAX_TRIPS: f64 = 1e12;
 const MAX_UNROLLING: f64 = 32.0;
 /// An unrolled or vectorised loop leaves fewer iterations than this to another.
 const MAX_LEFT_OVER: u64 = 64;
-/// Nodes that an exit test may depend on, and exits that are tried.
+/// An exit test may depend on this many nodes.
 const MAX_SLICE: usize = 96;
+/// Only this many of a loop's exits are tried.
 const MAX_EXITS: usize = 4;
 
 type Samples = IndexSlice<NodeId, [Sample]>;
@@ -25,7 +28,7 @@ type Samples = IndexSlice<NodeId, [Sample]>;
 #[derive(Clone, Copy)]
 pub struct Trips {
     pub count: f64,
-    /// The count if a loop of unknown length ran once, before any unrolling.
+    /// This would be the count if a loop of unknown length ran once, before any unrolling.
     pub fixed_count: f64,
     pub is_constant: bool,
 }
@@ -61,7 +64,7 @@ pub fn trips(body: &Body, samples: &Samples, id: LoopId, outer: Trips) -> Trips 
     fewest.unwrap_or(Trips::assumed(UNKNOWN_TRIPS))
 }
 
-/// The comparisons in `a`, `a && b` or `a || b`.
+/// Lists the comparisons in `a`, `a && b` or `a || b`.
 fn comparisons(body: &Body, condition: NodeId) -> impl Iterator<Item = NodeId> {
     let parts = match body.nodes[condition].op {
         Op::Integer(Integer::And | Integer::Or) | Op::Select | Op::Merge(_) => {
@@ -73,7 +76,7 @@ fn comparisons(body: &Body, condition: NodeId) -> impl Iterator<Item = NodeId> {
     all.filter(|&node| matches!(body.nodes[node].op, Op::Compare(..)))
 }
 
-/// The nodes inside a loop that one comparison depends on.
+/// A slice holds the nodes inside a loop that one comparison depends on.
 struct Slice<'a> {
     body: &'a Body,
     samples: &'a Samples,
@@ -82,8 +85,9 @@ struct Slice<'a> {
     point: usize,
     nodes: Vec<NodeId>,
     values: FxHashMap<NodeId, i64>,
-    /// Of the counters' first values, and of all else that comes from outside the loop.
+    /// These are the flags of the counters' first values.
     start_flags: Flags,
+    /// These are the flags of all else that comes from outside the loop.
     bound_flags: Flags,
 }
 
@@ -134,7 +138,7 @@ impl<'a> Slice<'a> {
         self.body.nodes[node].op == Op::HeaderPhi && self.body.nodes[node].in_loop == self.id
     }
 
-    /// The value and flags of a node that the slice takes as given.
+    /// Gives the value and flags of a node that the slice takes as given.
     fn leaf(&self, id: NodeId) -> Option<(i64, Flags)> {
         let node = &self.body.nodes[id];
         if let Some(sample) = self.samples.get(id) {
@@ -186,7 +190,7 @@ impl<'a> Slice<'a> {
         side(0).wrapping_sub(side(1))
     }
 
-    /// The difference between the two sides of the test, in the first three iterations.
+    /// Gives the difference between the two sides of the test, in the first three iterations.
     fn first_differences(&mut self) -> Vec<i64> {
         vec![self.step(true), self.step(false), self.step(false)]
     }
@@ -243,14 +247,14 @@ impl<'a> Slice<'a> {
         Some(Trips::constant((passed + f64::from(exit.at_end)).max(1.0)))
     }
 
-    /// Whether the launch or the data sets the length. A start at an id only shares it out.
+    /// Tells whether the launch or the data sets the length. A start at an id only shares it out.
     fn is_open_ended(&self) -> bool {
         (self.start_flags | self.bound_flags).intersects(Flags::ARGUMENT | Flags::DATA)
             || (self.bound_flags - self.start_flags).contains(Flags::ITEM)
     }
 
-    /// Whether an optimiser made this loop to finish the work of another. `distances` are to the
-    /// loop's end, at two launches.
+    /// Tells whether an optimiser made this loop to finish the work of another. `distances` are to
+    /// the loop's end, at two launches.
     fn is_left_over(&self, step: i64, distances: [i64; 2]) -> bool {
         let resumes = self.start_flags.contains(Flags::ROUNDED) && !self.bound_flags.is_empty();
         let masks = (self.start_flags | self.bound_flags) & Flags::MASKED;

@@ -1,4 +1,4 @@
-//! One pass over a body: samples each node, and tells the tally what work it does.
+//! Passes once over a body, samples each node, and tells the tally what work it does.
 
 use super::sample::*;
 use super::tally::{Pattern, Tally, Weight, Work};
@@ -10,7 +10,9 @@ use std::hash::BuildHasher;
 
 /// Accesses are compared word by word, so that a vector equals its elements.
 const WORD: u64 = 4;
+/// Only this many words of one access are compared, which is tuned by judgement.
 const MAX_WORDS_COMPARED: u64 = 64;
+/// A pixel counts as a `float4`, whatever the image's format.
 const PIXEL_BYTES: f64 = 16.0;
 
 pub fn walk(body: &Body) -> Tally {
@@ -46,7 +48,7 @@ pub fn walk(body: &Body) -> Tally {
     walk.tally
 }
 
-/// For each loop, the memory that it stores to; and the loops with a barrier.
+/// Finds the memory that each loop stores to, and the loops that have a barrier.
 fn effects(
     body: &Body,
     roots: &IndexVec<NodeId, Vec<NodeId>>,
@@ -78,9 +80,9 @@ struct Walk<'b> {
     uses: IndexVec<NodeId, Use>,
     samples: IndexVec<NodeId, Sample>,
     weights: IndexVec<LoopId, Option<Weight>>,
-    /// Identities of work that has been counted.
+    /// The work with these identities has been counted.
     done: FxHashSet<u64>,
-    /// The identity of the last value stored at each place.
+    /// For each place, this is the identity of the last value stored there.
     stored: FxHashMap<u64, u64>,
     tally: Tally,
 }
@@ -180,7 +182,7 @@ impl Walk<'_> {
         sample
     }
 
-    /// The sample of a node that is a function of its inputs.
+    /// Samples a node that is a function of its inputs.
     fn combined(&self, node: &Node, inputs: &[Sample]) -> Sample {
         let at = |point: usize| {
             let input = |index: usize| inputs.get(index).map_or(0, |input| input.points[point]);
@@ -212,7 +214,8 @@ impl Walk<'_> {
         }
     }
 
-    /// The innermost loop around an access that stores to its memory, if the address is fixed there.
+    /// Finds the innermost loop around an access that stores to its memory, if the address is fixed
+    /// there.
     fn rewritten_in(&self, access: NodeId, address: &Sample) -> Option<LoopId> {
         let roots = &self.roots[*self.body.inputs(access).first()?];
         let nest = self.body.nest(self.body.nodes[access].in_loop);

@@ -19,8 +19,8 @@ using namespace llvm;
 
 namespace {
 
-// No target, no C library and no instrumentation: the result depends on the IR alone,
-// and the user's -print-after-all or -opt-bisect-limit never sees it.
+// With no target, no C library and no instrumentation, the result depends on the IR alone, and the
+// user's -print-after-all or -opt-bisect-limit never sees it.
 struct Simplifier {
   PassBuilder Builder;
   TargetLibraryInfoImpl NoLibrary{Triple()};
@@ -55,8 +55,8 @@ private:
   std::optional<uint64_t> Threshold;
 };
 
-// SROA takes time in proportion to stack slots times blocks. Where that is large, plain
-// slots are promoted first, each in time for its own live range.
+// SROA takes time in proportion to stack slots times blocks. Where that is large, plain slots are
+// promoted first, each in time for its own live range. The limit is tuned by judgement.
 void promoteManySlots(Function &F) {
   constexpr size_t MaxSlotsTimesBlocks = 1 << 18;
   SmallVector<AllocaInst *> Slots;
@@ -82,7 +82,7 @@ void promoteManySlots(Function &F) {
   }
 }
 
-// The scalars in a type, or `Most` if there are more.
+// Counts the scalars in a type, up to `Most`.
 uint64_t scalars(Type *Whole, uint64_t Most, unsigned Depth = 0) {
   if (Depth > 16)
     return Most;
@@ -97,8 +97,8 @@ uint64_t scalars(Type *Whole, uint64_t Most, unsigned Depth = 0) {
   return Count;
 }
 
-// SROA cuts each copy of an aggregate wherever any other access does, which can make
-// copies times fields instructions. Past a budget, the large copies stay whole.
+// SROA cuts each copy of an aggregate wherever any other access does, which can make copies times
+// fields instructions. Past a budget, which is tuned by judgement, the large copies stay whole.
 void keepLargeCopiesWhole(Function &F) {
   constexpr uint64_t SmallCopy = 32, MinBudget = 50'000;
   uint64_t Size = F.getInstructionCount(), Budget = MinBudget + Size, Pieces = 0;

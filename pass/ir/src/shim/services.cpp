@@ -1,4 +1,4 @@
-// What LLVM's C interface lacks.
+// These functions supply what LLVM's C interface lacks.
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
@@ -54,7 +54,7 @@ extern "C" const char *devmap_debug_name(Argument *Formal, size_t *Length) {
   return nullptr;
 }
 
-// `ns::saxpy<float>` from its symbol, for the caller to free; null if it is not C++.
+// Gives `ns::saxpy<float>` from its symbol, for the caller to free, or null if it is not C++.
 extern "C" char *devmap_demangled_name(const char *Start, size_t Size) {
   std::string Symbol(Start, Size);
   if (!StringRef(Symbol).starts_with("_Z"))

@@ -1,13 +1,13 @@
-//! The memory accesses of a node, and the pattern that an address makes.
+//! Finds the memory accesses of a node, and the pattern that an address makes.
 
 use super::values::Values;
 use crate::body::*;
 use devmap_work::algebra::{Expr, Variables};
 use devmap_work::{Count, Pattern};
 
-/// A `float4`, whatever the image's format.
+/// A pixel counts as a `float4`, whatever the image's format.
 const PIXEL_BYTES: u64 = 16;
-/// A step of up to half a cache line comes back to the same line.
+/// A step of up to half a 64-byte cache line comes back to the same line.
 const NEAR_BYTES: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,9 +21,9 @@ pub(super) struct Access {
     pub pointer: NodeId,
     pub space: Space,
     pub direction: Direction,
-    /// Of one element.
+    /// One element has this many bytes.
     pub bytes: u64,
-    /// The node that says how many elements, if there may be several.
+    /// This node says how many elements are accessed, if there may be several.
     pub length: Option<NodeId>,
 }
 
@@ -72,7 +72,7 @@ fn space(values: &Values, pointer: NodeId) -> Space {
     }
 }
 
-/// What an address of `width` bytes counts as, and its pattern.
+/// Gives the count that an access of `width` bytes at this offset adds to, and its pattern.
 pub(super) fn classify(offset: Expr, width: u64) -> (Count, Pattern) {
     let is_within = |stride: Option<Expr>, most: u64| {
         stride.and_then(Expr::as_constant).is_some_and(|bytes| bytes.abs() <= most.into())

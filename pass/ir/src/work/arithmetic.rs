@@ -1,10 +1,10 @@
-//! LLVM's integer operations, in the algebra's terms.
+//! Spells LLVM's integer operations in the algebra's terms.
 
 use crate::body::{Cast, Integer, Merge, Op, Sign};
 use devmap_work::algebra::{Expr, Facts};
 use devmap_work::program::Function;
 
-/// `None` for an operation that is not on integers, or that means to overflow.
+/// Gives `None` for an operation that is not on integers, or that means to overflow.
 pub(super) fn arithmetic<'a>(op: Op, bits: u8, inputs: &[Expr<'a>]) -> Option<Expr<'a>> {
     Some(match (op, inputs) {
         (Op::Offset(scale), &[base, index]) => base + index * i128::from(scale),
@@ -31,7 +31,7 @@ pub(super) fn read(value: Expr, sign: Sign, bits: u8) -> Expr {
     if sign == Sign::Unsigned { value.unsigned(bits) } else { value }
 }
 
-/// `a / b` as C rounds it, towards zero.
+/// Gives `a / b` as C rounds it, towards zero.
 pub(super) fn truncated<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
     match b.range().most < 0.0 {
         true => -truncated(a, -b),
@@ -79,7 +79,7 @@ fn binary<'a>(op: Integer, bits: u8, a: Expr<'a>, b: Expr<'a>) -> Option<Expr<'a
     })
 }
 
-/// `value & mask`, where the mask is one run of ones.
+/// Gives `value & mask`, if the mask is one run of ones.
 fn masked<'a>(value: Expr<'a>, mask: Expr<'a>) -> Option<Expr<'a>> {
     let algebra = value.algebra();
     if is_power_of_two(mask + 1) {
@@ -112,7 +112,7 @@ fn is_power_of_two(value: Expr) -> bool {
         && value.divisor() == 1
 }
 
-/// As a signed type of `bits` bits holds it.
+/// Wraps the value into a signed type of `bits` bits.
 fn wrapped(value: Expr, bits: u8) -> Expr {
     let (algebra, half) = (value.algebra(), 1 << (bits - 1));
     let fits = |end: Expr| Facts::default().prove(end);

@@ -1,4 +1,4 @@
-//! What the formula takes for granted, in words.
+//! Names what the formula takes for granted, and puts it into words.
 
 use super::signature::Signature;
 use crate::body::{Body, Lowered, NodeId, Op};
@@ -9,9 +9,10 @@ use std::collections::BTreeSet;
 /// This is the size of a warp, which is assumed of any other sub-group too.
 pub(super) const SUB_GROUP_SIZE: i128 = 32;
 
-/// The assumptions that are listed. The rest are counted.
+// These two limits are tuned by judgement.
+/// This many assumptions are listed, and the rest are counted.
 const MAX_LISTED: usize = 64;
-/// The nodes that are searched for the data behind a branch.
+/// This many nodes are searched for the data behind a branch.
 const MAX_SEARCHED: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,10 +1,11 @@
-//! What one run of a node costs, and how long each iteration of a loop waits for the one before.
+//! Says what one run of a node costs, and how long each iteration of a loop waits for the one
+//! before.
 
 use crate::body::*;
 use devmap_work::Count;
 use index_vec::{IndexVec, index_vec};
 
-/// What a node adds to the counts, apart from its memory accesses.
+/// Lists what a node adds to the counts, apart from its memory accesses.
 pub(super) fn operations(body: &Body, id: NodeId) -> Vec<(Count, u64)> {
     let node = &body.nodes[id];
     let (lanes, flops) = (
@@ -50,8 +51,8 @@ pub(super) fn operations(body: &Body, id: NodeId) -> Vec<(Count, u64)> {
     }
 }
 
-/// For each loop, the cycles along its longest chain from a header phi to a next value.
-/// Counters don't count: only what reaches a result does.
+/// Gives for each loop the cycles along its longest chain from a header phi to a next value. Only a
+/// chain that reaches a result counts, so counters do not.
 pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVec<LoopId, u32> {
     let mut since_phi: IndexVec<NodeId, Option<u32>> = IndexVec::with_capacity(body.nodes.len());
     for (id, node) in body.nodes.iter_enumerated() {
@@ -73,7 +74,8 @@ pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVe
     cycles
 }
 
-/// Round figures for a desktop processor. A machine's rate scales them all.
+/// These cycles are round figures for a desktop processor, tuned by judgement. A machine's rate
+/// scales them all.
 fn latency(op: Op) -> u32 {
     match op {
         Op::Float(Float::Special(_)) => 32,

@@ -1,5 +1,5 @@
-//! Which nodes get a value, and how: by their operation, by a recurrence, or by the edge that
-//! leads to a phi. A value that grows too large becomes an unknown.
+//! Gives a node its value: by its operation, by a recurrence, or by the edge that leads to a phi. A
+//! value that grows too large becomes an unknown.
 
 use super::flow::Edges;
 use super::values::{Symbolic, Values};
@@ -57,7 +57,7 @@ impl<'a> Values<'_, 'a> {
             && self.roots[self.body.inputs(id)[0]].iter().any(is_private)
     }
 
-    /// Each input, under the condition that tells its edge from the block's others.
+    /// Takes each input under the condition that tells its edge from the block's others.
     fn phi(
         &mut self,
         id: NodeId,
@@ -80,7 +80,7 @@ impl<'a> Values<'_, 'a> {
     }
 }
 
-/// The nodes on which an address, a length or a branch depends.
+/// Marks the nodes on which an address, a length or a branch depends.
 pub(super) fn needed(body: &Body) -> IndexVec<NodeId, bool> {
     let mut pending: Vec<NodeId> = Vec::new();
     for (id, node) in body.nodes.iter_enumerated() {

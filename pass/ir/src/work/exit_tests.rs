@@ -1,10 +1,11 @@
-//! What the condition for staying in a loop says of the loop's counter.
+//! Works out what the condition for staying in a loop says of the loop's counter.
 
 use devmap_work::algebra::{Condition, Expr, Facts, Kind, Logic, Test, Trend, Variable};
 use devmap_work::domain::{Bound, solve};
 use devmap_work::program::Function;
 
-/// A counter is taken not to wrap around, and to hit the value at which its main test ends it.
+/// Rewrites `stay` so that it holds up to some iteration and not after. A counter is taken not to
+/// wrap around, and to hit the value at which its main test ends it.
 pub(super) fn monotone(
     logic: &mut Logic,
     stay: Condition,
@@ -51,8 +52,8 @@ pub(super) fn monotone(
     })
 }
 
-/// The loop's condition without the tests that could pass again once they have failed, and
-/// whether it had none.
+/// Removes from `repeats` the tests that could pass again once they have failed, and tells whether
+/// it had none.
 pub(super) fn solvable_part(
     logic: &mut Logic,
     mut repeats: Condition,
@@ -67,7 +68,7 @@ pub(super) fn solvable_part(
         let [if_true, if_false] = [true, false].map(|holds| {
             logic.map(repeats, |_, other| (other == test).then(|| Condition::constant(holds)))
         });
-        // What is left of the condition before the test changes, and after.
+        // These are what is left of the condition before the test changes, and after.
         let phases = match (test, value.trend(counter)) {
             _ if value.has_unknown() => None,
             (Test::NotNegative(_), Trend::Falling) => Some((if_true, if_false)),
@@ -88,7 +89,7 @@ pub(super) fn solvable_part(
     (repeats, is_solved)
 }
 
-/// What is left of a condition once the counter has passed every bound.
+/// Gives what is left of a condition once the counter has passed every bound.
 pub(super) fn beyond_all_bounds(
     logic: &mut Logic,
     condition: Condition,
@@ -100,7 +101,8 @@ pub(super) fn beyond_all_bounds(
     })
 }
 
-/// That each step of unknown sign leads towards the end. Any other would never get there.
+/// Gives the condition that each step of unknown sign leads towards the end. Any other would never
+/// get there.
 pub(super) fn positive_steps(
     logic: &mut Logic,
     repeats: Condition,
@@ -119,7 +121,7 @@ pub(super) fn positive_steps(
     })
 }
 
-/// The first iteration that is not followed by another.
+/// Gives the first iteration that is not followed by another.
 pub(super) fn last_iteration<'a>(
     logic: &mut Logic<'a>,
     repeats: Condition,

@@ -1,5 +1,5 @@
-//! What is known of a kernel's control flow: the condition under which each block runs, within one
-//! iteration of its loop, and the condition under which each iteration runs.
+//! Keeps what is known of a kernel's control flow: the condition under which each block runs within
+//! one iteration of its loop, and the condition under which each iteration runs.
 
 use super::values::Values;
 use crate::body::*;

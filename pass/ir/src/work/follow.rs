@@ -1,4 +1,4 @@
-//! The walk over a kernel's blocks, which fills in its values and its flow together: a branch needs
+//! Walks over a kernel's blocks, and fills in its values and its flow together: a branch needs
 //! values, and a phi needs the conditions of its edges.
 
 use super::assumptions::Guess;
@@ -76,7 +76,7 @@ impl Flow<'_, '_> {
         }
     }
 
-    /// When each successor is taken.
+    /// Gives the condition under which each successor is taken.
     fn sides(&mut self, id: BlockId, branch: NodeId) -> Vec<Condition> {
         let block = &self.values.body.blocks[id];
         let (&[asked], 2..) = (self.values.body.inputs(branch), block.successors.len()) else {

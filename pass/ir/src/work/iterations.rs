@@ -1,4 +1,4 @@
-//! Which iterations of a loop run, and by which edge it is left.
+//! Settles which iterations of a loop run, and by which edge it is left.
 //!
 //! A loop is kept as tests on its counter rather than as a trip count. So `id + k * size < n`
 //! can later be summed over the ids and `k` together, which gives `n`.
@@ -152,7 +152,8 @@ impl<'a> Flow<'_, 'a> {
     ) -> Vec<Edge> {
         let (body, parent) = (self.values.body, self.values.body.loops[id].parent);
         let mut exits = std::mem::take(&mut self.loops[id].exits);
-        // The exit that is taken where no other is: the last one that is counted, or else the last.
+        // The main exit is taken where no other is. It is the last one that is counted, or else the
+        // last.
         let main = exits
             .iter()
             .rposition(|exit| exit.taken != Condition::FALSE)

@@ -48,10 +48,11 @@ use values::Values;
 
 /// Nothing is run that the source would skip, so a guard keeps its meaning.
 const PROMOTE: &CStr = c"sroa,early-cse,simplifycfg<no-speculate-blocks>,sroa";
-/// What any driver's compiler does: work that a loop repeats, or a load of a known value, goes.
+/// Like any driver's compiler, these hoist what a loop repeats and remove loads of known values.
 const OPTIMISE: &CStr = c"jump-threading,loop-mssa(loop-rotate,licm<no-allowspeculation>),gvn,\
     loop-simplify";
-/// The terms that the algebra may make for a kernel, and more for each of its nodes.
+/// The algebra may make this many terms for a kernel, and more for each of its nodes. Both numbers
+/// are tuned by judgement.
 const FUEL: u64 = 3_000_000;
 const FUEL_PER_NODE: u64 = 40;
 

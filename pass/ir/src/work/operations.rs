@@ -1,4 +1,4 @@
-//! The value of one operation, from the values of its inputs.
+//! Gives the value of one operation, from the values of its inputs.
 
 use super::arithmetic::{arithmetic, read, truncated};
 use super::assumptions::{Guess, SUB_GROUP_SIZE};
@@ -11,7 +11,7 @@ use devmap_work::program::Parameter;
 const FLOAT_DENOMINATOR: i128 = 1 << 10;
 
 impl<'a> Values<'_, 'a> {
-    /// The value of a node that is no phi; `None` where only the data tells.
+    /// Gives the value of a node that is no phi, or `None` where only the data tells.
     pub(super) fn operation(
         &mut self,
         id: NodeId,

@@ -1,17 +1,18 @@
-//! The kernel's tokens for a machine's correction. They tell what the counts leave out and a
+//! Makes the kernel's tokens for a machine's correction. They tell what the counts leave out and a
 //! driver's vectoriser goes by: the kinds of guards, loops, indices and operations.
 //!
-//! Only the deepest loops are told of, as they take most of the time.
+//! Only the deepest loops are described, as they take most of the time.
 
 use super::access::Direction;
 use crate::body::*;
 use devmap_work::algebra::{Expr, Test, Variable, Variables};
 use devmap_work::{Count, Pattern};
 
-/// The network keeps only each filter's greatest value, so more lines would tell it little.
+/// The network keeps only each filter's greatest value, so more lines would tell it little. The
+/// limit is tuned by judgement.
 const MAX_LINES: usize = 64;
 
-/// Three words, each in up to three parts.
+/// A line has three words, each in up to three parts.
 type Line = [[&'static str; 3]; 3];
 
 #[derive(Default)]
@@ -20,7 +21,7 @@ pub(super) struct Outline {
     lines: Vec<Line>,
 }
 
-/// What decides whether a block runs, and how often.
+/// These words name what decides whether a block runs, and how often.
 #[derive(Clone, Copy)]
 pub(super) struct Control {
     depth: u32,
@@ -32,7 +33,7 @@ pub(super) struct Reference<'a> {
     pub pointer: NodeId,
     pub direction: Direction,
     pub is_local: bool,
-    /// `None` for an image.
+    /// An image has no offset.
     pub offset: Option<Expr<'a>>,
     pub bytes: u64,
     pub by_neighbour: Count,

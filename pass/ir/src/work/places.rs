@@ -1,4 +1,4 @@
-//! How often each block runs: the sum of 1 over the ids and counters that meet its condition.
+//! Finds how often each block runs, by counting the ids and counters that meet its condition.
 
 use super::assumptions::Guess;
 use super::flow::Flow;
@@ -47,7 +47,7 @@ impl<'a> Places<'a> {
         Self { iterations, places: FxHashMap::default(), sums: FxHashMap::default() }
     }
 
-    /// Of a block, where `also` holds. `node` is the one to name if something must be assumed.
+    /// Gives the place of a block's runs in which `also` holds. Any guess is blamed on `node`.
     pub(super) fn of(
         &mut self,
         flow: &mut Flow<'_, 'a>,
@@ -96,7 +96,7 @@ impl<'a> Places<'a> {
         Some(place)
     }
 
-    /// The sum of `value` over the launch, and over one work-item.
+    /// Sums `value` over the launch, and over one work-item.
     pub(super) fn sum(
         &mut self,
         cases: &[Case<'a>],

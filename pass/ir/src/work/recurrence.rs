@@ -1,4 +1,5 @@
-//! A loop header's phi in closed form: a counter that adds, multiplies or divides.
+//! Finds the closed form of a loop header's phi, if it is a counter that adds, multiplies or
+//! divides.
 
 use super::values::{Symbolic, Values};
 use crate::body::*;
@@ -6,13 +7,15 @@ use devmap_work::algebra::{Expr, Variable, Variables};
 use devmap_work::program::Function;
 use rustc_hash::FxHashMap;
 
+// These three limits are tuned by judgement.
+/// One step, or one closed form, may make this many terms.
 const FUEL: u64 = 20_000;
-/// The nodes that one step of a counter may depend on.
+/// One step of a counter may depend on this many nodes.
 const MAX_SLICE: usize = 96;
-/// Phis that are solved for the sake of another, one within the next.
+/// This many phis may be solved for the sake of another, one within the next.
 const MAX_SIBLINGS: u32 = 8;
 
-/// One step of a phi, worked out before the loop's own nodes are.
+/// A step leads from a phi to its next value. It is worked out before the loop's own nodes are.
 struct Step<'a> {
     phi: NodeId,
     waiting: u32,
@@ -91,7 +94,8 @@ impl<'a> Values<'_, 'a> {
     }
 }
 
-/// The value in iteration `counter`, of what starts as `first` and goes from `itself` to `next`.
+/// Gives the value in iteration `counter` of a phi that starts as `first`, and goes from `itself`
+/// to `next`.
 fn closed_form<'a>(
     first: Expr<'a>,
     next: Expr<'a>,

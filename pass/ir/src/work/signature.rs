@@ -1,4 +1,4 @@
-//! A kernel's arguments, as its source declares them.
+//! Reads a kernel's arguments, as its source declares them.
 
 use crate::body::{Space, argument_spaces};
 use crate::value::Value;
@@ -10,7 +10,7 @@ use std::ffi::CStr;
 pub(super) struct Signature {
     pub names: Vec<String>,
     pub spaces: Vec<Space>,
-    /// For each argument that is an integer.
+    /// Each argument that is an integer has a parameter here.
     pub integers: Vec<Option<Parameter>>,
     pub is_buffer: Vec<bool>,
     pub has_restrict: bool,

@@ -1,4 +1,4 @@
-//! The part of each buffer that a kernel reaches.
+//! Finds the part of each buffer that a kernel reaches.
 
 use super::access::Direction;
 use super::places::Place;
@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The streams whose regions are worked out. For later ones, each access counts as new bytes.
+/// This many streams have their regions worked out, which is tuned by judgement. For later ones,
+/// each access counts as new bytes.
 const MAX_STREAMS: usize = 192;
 
 pub(super) struct BufferUse<'a> {
@@ -21,16 +22,16 @@ pub(super) struct BufferUse<'a> {
     pub is_estimated: bool,
 }
 
-/// Accesses to one buffer from one place, at offsets that differ by constants.
+/// A stream is the accesses to one buffer from one place, at offsets that differ by constants.
 struct Stream<'a> {
     buffer: NodeId,
     direction: Direction,
     place: Place<'a>,
-    /// `None` for an image.
+    /// An image has no offset.
     offset: Option<Expr<'a>>,
-    /// The end of what is reached from each constant.
+    /// This maps each of those constants to the end of what is reached from it.
     pieces: BTreeMap<i128, i128>,
-    /// A length that is no constant, in bytes.
+    /// This is the length in bytes, if it is no constant.
     length: Option<Expr<'a>>,
 }
 
@@ -98,7 +99,7 @@ impl<'a> Streams<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// The first constant, the bytes that are reached from one offset, and their span.
+    /// Gives the first constant, the bytes that are reached from one offset, and their span.
     fn shape(&self) -> (i128, Expr<'a>, Expr<'a>) {
         let first = self.pieces.keys().next().copied().unwrap_or(0);
         let (covered, end) =
@@ -127,7 +128,7 @@ impl<'a> Stream<'a> {
         Some(each.collect::<Option<Vec<_>>>()?.concat())
     }
 
-    /// New bytes at each access; but for an image, one pixel for each work-item.
+    /// Assumes new bytes at each access, but at most one pixel of an image for each work-item.
     fn rough_region(&self, work_items: Expr<'a>) -> Region<'a> {
         let (algebra, (_, bytes, _)) = (work_items.algebra(), self.shape());
         let bytes =

@@ -17,11 +17,12 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// The search for the busiest work-item may make this many terms, which is tuned by judgement.
 const LONGEST_PATH_FUEL: u64 = 100_000;
 
-/// Terms, each a whole number times how often.
+/// Each term is an amount, and how often it is done.
 type Terms<'a> = Vec<(i128, Expr<'a>)>;
-/// By an argument's position and a pattern.
+/// The terms are kept by a buffer's position among the arguments, and by pattern.
 type TrafficTerms<'a> = BTreeMap<(Option<u32>, Pattern), Terms<'a>>;
 
 pub(super) struct Totals<'a> {
@@ -221,7 +222,7 @@ impl<'a> Tally<'_, '_, 'a> {
         length.greater(length.algebra().constant(0))
     }
 
-    /// The place of a block in the first work-item of each group.
+    /// Gives the place of a block's runs in the first work-item of each group.
     fn leader(&mut self, id: NodeId, block: BlockId) -> Option<Place<'a>> {
         let Values { logic, algebra, .. } = &mut self.flow.values;
         let is_leader = (0..3).fold(Condition::TRUE, |all, at| {

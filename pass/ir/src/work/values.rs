@@ -1,4 +1,4 @@
-//! The table of each node's value, as an expression in ids, loop counters and arguments.
+//! Keeps each node's value, as an expression in ids, loop counters and arguments.
 //!
 //! Signed arithmetic is taken not to overflow. A pointer is its offset in its buffer.
 
@@ -12,7 +12,7 @@ use index_vec::{IndexVec, index_vec};
 pub(super) enum Symbolic<'a> {
     Integer(Expr<'a>),
     Truth(Condition),
-    /// A float that was made of integers, over a positive denominator.
+    /// A float that was made of integers is kept as a numerator and a positive denominator.
     Ratio(Expr<'a>, Expr<'a>),
 }
 
@@ -63,13 +63,14 @@ impl<'k, 'a> Values<'k, 'a> {
         Symbolic::Integer(self.algebra.unknown(id.raw(), self.body.nodes[id].bits.max(2), varies))
     }
 
-    /// A value that is not known, and that differs only where `inputs` do.
+    /// Makes a value that is not known, and that differs only where `inputs` do.
     pub(super) fn fresh_unknown(&mut self, inputs: Variables) -> Expr<'a> {
         self.unknowns += 1;
         self.algebra.unknown(self.unknowns, 32, inputs)
     }
 
-    /// A node's value as a node in `user` sees it: after a loop, that of its last iteration.
+    /// Gives a node's value as seen from the loop `user`. After a loop, that is the value of its
+    /// last iteration.
     pub(super) fn operand(&mut self, id: NodeId, user: LoopId) -> Symbolic<'a> {
         let (body, home) = (self.body, self.body.nodes[id].in_loop);
         let mut value = self.known[id].unwrap_or_else(|| self.unknown(id, Variables::NEIGHBOURS));
