@@ -1,5 +1,6 @@
 //! This is the one table of static features. A model binds to them by name when it is loaded.
 
+use serde::{Deserialize, Serialize};
 use std::ops::{Index, IndexMut};
 
 macro_rules! features {
@@ -59,6 +60,14 @@ features! {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Features(pub [f64; Feature::ALL.len()]);
+
+/// A classifier and a rule read only these two numbers of a launch.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LaunchFeatures {
+    /// This many bytes move between host and device.
+    pub transfer: u64,
+    pub wgsize: u64,
+}
 
 impl Default for Features {
     fn default() -> Self {

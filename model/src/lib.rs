@@ -16,11 +16,11 @@ mod vocabulary;
 
 pub use cache::{cache_folders, cached, keep_newest, kept};
 pub use device::{Device, PerDevice};
-pub use features::{Feature, Features};
+pub use features::{Feature, Features, LaunchFeatures};
 pub use folder::{MODEL_FILES, MODEL_FORMAT, Manifest, ModelFiles, digest, require_folder};
 pub use known::{Known, KnownKernel, Placed};
 pub use library::{find_command, this_library};
 pub use model::{Assessment, Model, Packed};
-pub use rule::{Band, LaunchFeatures, Rule};
+pub use rule::{Band, Rule};
 pub use summary::{Summary, Tokeniser, Tokens, TokensBuilder};
 pub use vocabulary::{Encoded, PADDING, UNKNOWN, Vocabulary};

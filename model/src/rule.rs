@@ -1,16 +1,8 @@
 //! The launch rule: the least table that says what the ensemble says, at every launch.
 
-use crate::Device;
 use crate::trees::Surface;
+use crate::{Device, LaunchFeatures};
 use serde::{Deserialize, Serialize};
-
-/// The two numbers of a launch that a classifier and a rule read.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct LaunchFeatures {
-    /// Bytes moved between host and device.
-    pub transfer: u64,
-    pub wgsize: u64,
-}
 
 /// Bands of work-group size, from 0 upwards. Neighbours always differ.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,8 @@
 //! Turns the stored ensemble into the working one, and refuses whatever could mislead or hang.
 
-use super::*;
+use super::ensemble::{Ensemble, Input, Node, Stage};
+use super::stored::{ONE_SWITCH, StoredEnsemble, StoredStage, Tree};
+use crate::Feature;
 
 // These limits on a file from elsewhere are tuned by judgement.
 const MAX_STAGES: usize = 16;

@@ -2,8 +2,7 @@
 //! change device back and forth as transfer grows; this keeps the few bands, with one switch in
 //! each, that agree with them best where launches are likely.
 
-use super::Surface;
-use super::surface::cell;
+use super::surface::{Surface, cell};
 use crate::{Device, KnownKernel};
 use std::f64::consts::SQRT_2;
 

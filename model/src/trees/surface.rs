@@ -1,6 +1,7 @@
 //! With one kernel's features fixed, the ensemble is a table over transfer and work-group size.
 
-use super::*;
+use super::ensemble::{Ensemble, Input, LEAF, Stage};
+use crate::LaunchFeatures;
 
 /// Cell `(t, w)` covers the launches from `transfers[t]` and `wgsizes[w]` up to the next ones.
 #[derive(Debug, Clone, PartialEq)]
