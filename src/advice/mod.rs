@@ -68,7 +68,7 @@ pub fn advise(machine: &Machine, run: &Run) -> Advice {
     tasks.iter().for_each(|task| seconds += task.seconds);
     let device = seconds.faster();
 
-    let mut warnings = warnings(trace);
+    let mut warnings = [machine.notes.clone(), warnings(trace)].concat();
     let planned = plan(&machine.devices, &tasks, &buffers);
     let planned = planned.map_err(|cause| warnings.push(format!("there is no split: {cause}")));
     let planned = planned.ok().map(|mut plan| {

@@ -28,7 +28,12 @@ pub fn log(message: impl Display) {
 }
 
 pub fn warn_all(warnings: &[String]) {
-    warnings.iter().for_each(|warning| log(format!("warning: {warning}")));
+    // Several inputs can raise the same warning.
+    let mut seen = std::collections::HashSet::new();
+    warnings
+        .iter()
+        .filter(|warning| seen.insert(*warning))
+        .for_each(|warning| log(format!("warning: {warning}")));
 }
 
 /// The bar is drawn only on a terminal.

@@ -2,7 +2,7 @@
 
 use crate::guard::Guard;
 use crate::options::ClangFlags;
-use crate::output::{log, progress_bar};
+use crate::output::{log, progress_bar, warn_all};
 use anyhow::{Context, ensure};
 use devmap::timed::{self, TimedData};
 use devmap::{Frontend, data, start};
@@ -163,7 +163,11 @@ pub fn timing_recipe(
         return Ok(None);
     }
     let known = match machine {
-        Some(name) => Some(Machine::named(name)?.devices),
+        Some(name) => {
+            let start = Machine::named(name)?;
+            warn_all(&start.notes);
+            Some(start.devices)
+        }
         None => start::probed(path)?,
     };
     if known.is_none() {

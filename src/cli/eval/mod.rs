@@ -3,7 +3,7 @@
 mod times;
 
 use crate::options::ClangFlags;
-use crate::output::{columns, log, print, print_json, progress_bar};
+use crate::output::{columns, log, print, print_json, progress_bar, warn_all};
 use crate::train::{TrainingFlags, load, recompile, timing_recipe};
 use anyhow::{anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -127,6 +127,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             }
             (None, Some(name)) if arguments.protocol.is_empty() => {
                 let machine = Machine::named(name)?;
+                warn_all(&machine.notes);
                 let rows = load(path, Tokeniser::Semantic, &frontend, 1)?.rows;
                 ensure!(
                     !rows.is_empty(),
