@@ -46,7 +46,7 @@ fn main() -> Result<()> {
         }
         Job::Features { model, sequences } => features(&model, &sequences)?,
         Job::Decide { files } => json!(least_seconds(3, || {
-            let judge = Judge::load(Options::default()).expect("the shipped model loads");
+            let judge = Judge::load(Options::default()).expect("the default machine loads");
             for file in &files {
                 let decided = Frontend::default().with_module(file, |loaded| {
                     judge.judge(loaded.module(), "").report.kernels.len()

@@ -105,7 +105,7 @@ fn panel(name: &str, sweep: &Sweep, machine: &Machine) -> String {
             line(&without_transfer, "4 4", format!("{slot} without the transfer"));
         }
     }
-    for (at, even) in sweep.break_even.iter().enumerate() {
+    for (at, even) in sweep.crossovers.break_even.iter().enumerate() {
         let across = x.place(even.value as f64);
         let (anchor, shift) = if across > 560.0 { ("end", -6.0) } else { ("start", 6.0) };
         parts.push(format!(

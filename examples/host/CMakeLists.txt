@@ -12,5 +12,5 @@ target_link_libraries(host PRIVATE devmap::runtime OpenCL::OpenCL m)
 # This one has its rules compiled in, and needs nothing of devmap to run.
 add_executable(by_header by_header.c)
 target_link_libraries(by_header PRIVATE OpenCL::OpenCL m)
-# MODEL my-model in place of PLATFORM uses a model of your own hardware.
-devmap_add_kernels(by_header SOURCES kernels.cl HEADER kernels.devmap.h PLATFORM amd-tahiti)
+# MACHINE my-machine makes them for your own hardware.
+devmap_add_kernels(by_header SOURCES kernels.cl HEADER kernels.devmap.h)

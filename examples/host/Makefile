@@ -1,7 +1,7 @@
-# make, or: make MODEL=my-model
+# make, or: make MACHINE=my-machine
 DEVMAP ?= devmap
 KERNELS := kernels.cl
-CHOICE := $(if $(MODEL),--model $(MODEL),--platform amd-tahiti)
+CHOICE := $(if $(MACHINE),--machine $(MACHINE)) $(if $(MODEL),--model $(MODEL))
 
 # The library that was installed with the command.
 LIBDIR := $(abspath $(dir $(realpath $(shell command -v $(DEVMAP))))../lib)
@@ -19,10 +19,10 @@ kernels.devmap.h: $(KERNELS:.cl=.json)
 	$(DEVMAP) header $^ -o $@
 
 # One run gives the annotated bitcode, the report and the list of included files.
-%.bc %.json: %.cl choice.stamp $(wildcard $(MODEL:%=%/*)) $(shell command -v $(DEVMAP))
+%.bc %.json: %.cl choice.stamp $(wildcard $(MACHINE) $(MACHINE:%=%/*) $(MODEL:%=%/*)) $(shell command -v $(DEVMAP))
 	$(DEVMAP) annotate $< -o $*.bc --report $*.json $(CHOICE) -- -MD -MP -MF $*.d -MT $*.json
 
-# Changes when the choice of model does.
+# Changes when the choice of machine or model does.
 choice.stamp: FORCE
 	@echo '$(CHOICE)' | cmp -s - $@ || echo '$(CHOICE)' > $@
 

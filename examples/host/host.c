@@ -9,8 +9,6 @@
 
 #include "support.h"
 
-#define DEFAULT_MACHINE "ryzen-7-3700x+rtx-2080"
-
 enum { X, Y, BODIES, FORCES, VELOCITIES, ARRAY_COUNT };
 enum { STEP_COUNT = 3, GROUP = 64 };
 
@@ -135,12 +133,11 @@ int main(int argc, char **argv) {
   cl_uint size = size_argument(argc, argv), bodies = (size + 255) / 256;
   char *source = read_file(argc > 2 ? argv[2] : KERNELS_PATH);
 
-  int is_named = getenv("DEVMAP_MACHINE") != NULL;
-  if (!is_named)
-    puts("DEVMAP_MACHINE is not set: planning for " DEFAULT_MACHINE ".");
+  if (!getenv("DEVMAP_MACHINE"))
+    puts("DEVMAP_MACHINE is not set: planning for the default desktop.");
   devmap_machine *machine;
   devmap_program *program;
-  require(devmap_machine_open(is_named ? NULL : DEFAULT_MACHINE, &machine));
+  require(devmap_machine_open(NULL, &machine));
   require(devmap_program_from_source(machine, source, NULL, &program));
 
   make_array(X, size, DEVMAP_ON_HOST, 0);

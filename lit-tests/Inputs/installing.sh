@@ -11,7 +11,7 @@ cp "$root/examples/kernels/saxpy.cl" .
 tar -xzf packages/*.tar.gz
 mv devmap-* unpacked
 read -ra flags < <(unpacked/bin/devmap flags --llvm 19)
-[[ ${flags[0]} == "-fplugin=$(realpath "$work")/"* ]]
+[[ ${flags[1]} == "-fplugin=$(realpath "$work")/"* ]]
 echo "from the tarball: $(clang "${flags[@]}" -Rpass=devmap -target spir64 -emit-llvm -c saxpy.cl 2>&1)"
 
 dpkg-deb --field packages/*.deb

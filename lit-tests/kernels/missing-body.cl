@@ -2,7 +2,7 @@
 // fix that works. The command needs none.
 // RUN: %clang -target spir64 -O0 -Rpass=devmap %ir %s 2>&1 >/dev/null | FileCheck %s
 // CHECK: warning: devmap: kernel 'rows' was judged without the body of 'row_sum'; {{.*}} -fgnu89-inline
-// CHECK: rows: {{.*}} unfamiliar
+// CHECK: rows: {{.*}} guessed counts
 // RUN: %clang -target spir64 -O0 -fgnu89-inline %ir %s 2>&1 >/dev/null | count 0
 // RUN: devmap features %s -- -O0 | grep -E 'slow_ops +64 '
 

@@ -41,7 +41,8 @@ static void bad_set_up(const char *old_report) {
   devmap_machine *none = machine;
   devmap_program *nothing = program;
   devmap_kernel *kernel;
-  FAILS(devmap_machine_open(NULL, &none), MACHINE, "set DEVMAP_MACHINE");
+  OK(devmap_machine_open(NULL, &none));
+  devmap_machine_close(none);
   FAILS(devmap_machine_open("missing", &none), MACHINE, "'missing' is no machine");
   FAILS(devmap_machine_open("damaged", &none), MACHINE, "correction.json: the file is cut short");
   FAILS(devmap_machine_open("\xff", &none), USAGE, "UTF-8");

@@ -33,7 +33,11 @@ impl Rule {
             let switches = (1..p_gpu.len()).filter(differs).map(|t| surface.transfers[t]).collect();
             Band { wgsize_from, device: Device::choose(p_gpu[0]), switches }
         };
-        let mut bands: Vec<Band> = surface.wgsizes.iter().enumerate().map(band).collect();
+        Self::merging(surface.wgsizes.iter().enumerate().map(band).collect())
+    }
+
+    /// Merges the neighbours that are equal. The bands and their switches must be in order.
+    pub fn merging(mut bands: Vec<Band>) -> Self {
         bands.dedup_by(|next, kept| (next.device, &next.switches) == (kept.device, &kept.switches));
         Self(bands)
     }

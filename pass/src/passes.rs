@@ -2,11 +2,10 @@
 
 use crate::shim::{self, Action};
 use crate::{print, report};
-use devmap_files::{Result, printable};
+use devmap_files::{Error, Result};
 use devmap_ir::Module;
 use devmap_judge::{
-    DEVICE_METADATA, Judge, Judged, ModelChoice, OPTIONS, Options, Sentence, annotate, count_work,
-    read_rule,
+    DEVICE_METADATA, Judge, Judged, ModelChoice, OPTIONS, Options, annotate, count_work, read_rule,
 };
 
 pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
@@ -46,7 +45,9 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
         return Ok(false);
     }
     // The tokens that are printed are the classifier's.
-    options.machine = options.machine.filter(|_| action != Action::PrintTokens);
+    if action == Action::PrintTokens {
+        (options.model, options.machine) = (Some(options.classifier()), None);
+    }
     let judge = Judge::load(options)?;
     if let Some(model) = judge.classifier().filter(|_| action == Action::PrintTokens) {
         kernels.into_iter().for_each(|kernel| eprint!("{}", print::tokens(kernel, model)));
@@ -54,11 +55,14 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
     }
 
     let (judged, options) = (judge.judge_single(module, file), &judge.options);
+    if let Some(refused) = judged.refused.first() {
+        return Err(Error::new(refused));
+    }
     judged.report.warnings.iter().for_each(|warning| shim::warn(module, warning));
     if !annotates {
-        let decided = judged.report.kernels.iter().map(|it| it.sentence(options.min_confidence));
-        let unasked = judged.unasked.iter().map(|it| it.sentence());
-        decided.chain(unasked).for_each(|sentence| eprintln!("{sentence}"));
+        for decision in &judged.report.kernels {
+            eprintln!("{}", judged.report.line(decision, options.min_confidence));
+        }
         return Ok(false);
     }
     // The formulas are counted before `embed` adds to the module.
@@ -90,17 +94,9 @@ fn at_link(module: Module) -> Result<bool> {
 }
 
 fn remark(judged: &Judged, min_confidence: f64) {
-    let model = printable(judged.report.model.as_deref().unwrap_or_default());
-    let emit = |kernel, name, mut sentence: Sentence| {
-        sentence.add(" by ", "Model", &model);
-        shim::remark(kernel, name, &sentence.0);
-    };
     for (kernel, decision) in judged.decisions() {
         let name = if decision.device.is_some() { "Decision" } else { "LowConfidence" };
-        emit(kernel, name, decision.sentence(min_confidence));
-    }
-    for unasked in &judged.unasked {
-        emit(unasked.kernel, "MissingValue", unasked.sentence());
+        shim::remark(kernel, name, &judged.report.sentence(decision, min_confidence).0);
     }
 }
 

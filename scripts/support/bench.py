@@ -68,6 +68,7 @@ def compile_time() -> None:
         ("No kernel", "none.cl", []),
     ]
     cases += [
+        ("Median kernel, a classifier", "kernel.cl", [*folder[:2], "-devmap-platform=amd-tahiti"]),
         ("Median kernel, model from a folder", "kernel.cl", folder),
         ("Median kernel, recipe=paper", "kernel.cl", [*folder[:2], "-devmap-recipe=paper"]),
     ]
@@ -89,7 +90,7 @@ def compile_time() -> None:
 def growth() -> None:
     shapes = [("kernels", [10, 100, 1000])]
     shapes += [(shape, [1000, 30_000, 300_000]) for shape in ("long", "branches", "loops")]
-    for (shape, sizes), measured in product(shapes, ("devmap", "print<devmap-work;global=64>")):
+    for (shape, sizes), measured in product(shapes, ("devmap", "devmap<platform=nvidia-gtx970>")):
         cells = []
         for size in sizes:
             text = large_modules.module(shape, size).encode()

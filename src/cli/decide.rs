@@ -15,17 +15,9 @@ pub fn frontend(judge: &Judge, flags: ClangFlags) -> Frontend {
     if judge.machine().is_some() { frontend.with_source_names() } else { frontend }
 }
 
-/// In the command, a value that a launch lacks is an error. A kernel that a `launches` table does
-/// not name was not asked about.
-pub fn require_values(judge: &Judge, judged: &Judged, file: &Path) -> anyhow::Result<()> {
-    let has_table = judge.options.launches.is_some();
-    if let Some(first) = judged.unasked.iter().find(|unasked| unasked.has_row || !has_table) {
-        let hint =
-            if judged.kernels.len() > 1 && !has_table { "; --kernel picks one kernel" } else { "" };
-        let name = printable(&first.kernel.name());
-        bail!("{}: kernel '{name}': {}{hint}", file.display(), first.reason);
-    }
-    Ok(())
+/// A launch with a wrong value is an error, as is a machine that lacks a figure.
+pub fn check_refusals(judged: &Judged, file: &Path) -> anyhow::Result<()> {
+    judged.refused.first().map_or(Ok(()), |refused| bail!("{}: {refused}", file.display()))
 }
 
 /// Every name that one of the module's kernels goes by.
@@ -40,7 +32,7 @@ pub fn decide_one<'m>(
     file: &Path,
 ) -> anyhow::Result<Judged<'m>> {
     let mut judged = judge.judge_single(module, &file.to_string_lossy());
-    require_values(judge, &judged, file)?;
+    check_refusals(&judged, file)?;
     if let Some(name) = &judge.options.kernel {
         let (file, name) = (file.display(), printable(name));
         ensure!(!judged.kernels.is_empty(), "{file}: there is no kernel '{name}'");

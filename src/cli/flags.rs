@@ -50,6 +50,9 @@ pub fn run(Arguments { llvm, options }: Arguments) -> anyhow::Result<()> {
             ["-Xclang", "-mllvm", "-Xclang", &format!("-devmap-{name}={value}")].map(String::from),
         );
     }
+    // A build may give these flags to clang for files that are no kernels, such as assembly.
+    flags.insert(0, "--start-no-unused-arguments".to_owned());
+    flags.push("--end-no-unused-arguments".to_owned());
     let quoted = flags.iter().map(|flag| quote(flag)).collect::<Result<Vec<_>, _>>()?;
     Ok(print(quoted.join(" ") + "\n")?)
 }

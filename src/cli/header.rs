@@ -1,16 +1,17 @@
 //! `devmap header`
 
 use crate::guard::{self, Guard};
-use crate::options::{ClangFlags, OptionFlags, Selection, default_note};
+use crate::options::{ClangFlags, OptionFlags, Selection};
 use crate::output::{log, print, warn_all};
 use clap::{ArgMatches, error::ErrorKind};
 use devmap::Frontend;
 use devmap::header::{self, Gatherer, Header, Input};
 use devmap_files::write_atomic;
-use devmap_judge::{Judge, ModelChoice};
+use devmap_judge::Judge;
 use devmap_machine::Machine;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,7 +25,7 @@ The header has, for each kernel,
   int devmap_use_gpu_KERNEL(uint64_t transfer, uint64_t wgsize);
 and a lookup, which gives -1 for a name that it does not know:
   int devmap_use_gpu(const char *kernel, uint64_t transfer, uint64_t wgsize);
-With --machine it also has each device's time, from the kernel's integer arguments:
+Unless only a classifier is named, it also has each device's time, from the kernel's integer arguments:
   devmap_seconds devmap_time_KERNEL(const devmap_launch *launch, ...);";
 
 /// Write a C header that picks each kernel's device at launch
@@ -127,23 +128,17 @@ fn prefix(text: &str) -> Result<String, &'static str> {
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { inputs: Inputs(inputs), output, lookup, options, clang } = arguments;
     let (mut options, mut frontend) = (options.options(), Frontend::from(clang));
-    let machine = options.machine.take();
-    let mut note = default_note(&options);
     if options.model.is_some() && inputs.iter().any(Input::is_report) {
         log("note: a report keeps the rules of the model that made it");
     }
-    if let Some(name) = &machine {
+    let (machine, names_machine) =
+        (options.timing_machine().map(Machine::named), options.machine.is_some());
+    let machine = machine.transpose()?.map(Arc::new);
+    if machine.is_some() {
         frontend = frontend.with_source_names();
-        // A calibration's folder has a classifier for the same hardware.
-        if note.is_some() && Path::new(name).join("model.json").is_file() {
-            (options.model, note) = (Some(ModelChoice::Folder(name.into())), None);
-        }
-        note = note.and(Some(
-            "note: call devmap_time_KERNEL; devmap_use_gpu is by the default model, of a GTX 970",
-        ));
     }
-    let machine = machine.as_deref().map(Machine::named).transpose()?.map(std::sync::Arc::new);
-    machine.iter().for_each(|machine| warn_all(&machine.notes));
+    // A classifier that is named beside a machine makes the rules, and the machine only the times.
+    options.machine = options.machine.filter(|_| options.model.is_none());
     let judge = &Judge::load(options)?;
     let mut files = judge.input_files();
     files.extend(machine.iter().flat_map(|machine| machine.files.clone()));
@@ -152,16 +147,17 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     let guard = Guard::new(guard::file(&output), files, &mut frontend)?;
     let machine = machine.as_ref();
-    let (entries, warnings) = Gatherer { judge, frontend: &frontend, machine }.gather(&inputs)?;
+    let (entries, warnings) =
+        Gatherer { judge, frontend: &frontend, machine, names_machine }.gather(&inputs)?;
     warn_all(&warnings);
     guard.check_includes()?;
     if entries.is_empty() {
         log("warning: there is no kernel in the input");
     }
+    let machine = machine.filter(|_| names_machine || entries.iter().any(|it| it.time.is_some()));
     let Header { text, warnings } =
         Header::new(&entries, &lookup, machine.map(|it| it.identity()).as_deref())?;
     warn_all(&warnings);
-    note.filter(|_| !inputs.iter().all(Input::is_report)).inspect(|note| log(note));
     if output.as_os_str() == "-" {
         return Ok(print(text)?);
     }

@@ -44,7 +44,7 @@ impl<S> OptionFlags<S> {
     pub fn options(&self) -> Options {
         if let Some(variable) = template(&self.0).variable() {
             bad_usage(format!(
-                "'{variable}' is no number; only `devmap explain --machine` takes a launch in one variable"
+                "'{variable}' is no number; only `devmap explain` takes a launch in one variable"
             ));
         }
         self.options_at(1)
@@ -133,11 +133,4 @@ impl From<ClangFlags> for Frontend {
     fn from(ClangFlags { flags }: ClangFlags) -> Self {
         Self { flags }
     }
-}
-
-/// What to tell a user who has named no hardware, and may take the answer to be about theirs.
-pub fn default_note(options: &Options) -> Option<&'static str> {
-    (options.model.is_none() && options.machine.is_none()).then_some(
-        "note: the default model is of a GTX 970, a GPU of 2014; name your hardware with --machine",
-    )
 }

@@ -2,7 +2,7 @@
 
 use crate::decide;
 use crate::guard::Guard;
-use crate::options::{ClangFlags, Deciding, OptionFlags, default_note};
+use crate::options::{ClangFlags, Deciding, OptionFlags};
 use crate::output::{log, print, warn_all};
 use devmap_files::printable;
 use devmap_judge::{Judge, Report};
@@ -12,6 +12,7 @@ use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
 Examples:
+  devmap predict matmul.cl
   devmap predict matmul.cl --machine ryzen-7-3700x+rtx-2080 --global 1024x1024 --arg n=1024
   devmap predict saxpy.cl --transfer 64MiB --wgsize 256
   devmap predict --platform amd-tahiti --json kernels/*.bc
@@ -35,7 +36,6 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let judge = Judge::load(arguments.options.options())?;
-    let note = default_note(&judge.options);
     let (options, mut frontend) = (&judge.options, decide::frontend(&judge, arguments.clang));
     let report_to = options.report.as_deref();
     let inputs = arguments.files.iter().cloned().chain(judge.input_files());
@@ -43,7 +43,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let judge_file = |file: &PathBuf| {
         frontend.with_module(file, |loaded| {
             let judged = judge.judge(loaded.module(), &file.to_string_lossy());
-            decide::require_values(&judge, &judged, file)?;
+            decide::check_refusals(&judged, file)?;
             let is_reported = arguments.json || report_to.is_some();
             let formulas = if is_reported { judged.formulas().to_vec() } else { Vec::new() };
             let report = judged.report;
@@ -76,7 +76,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     judge.warn_of_unused_options(&mut all, &all_names);
     warn_all(&all.warnings);
-    note.filter(|_| !all.kernels.is_empty()).inspect(|note| log(note));
     let json = || to_json_with_formulas(&all, &all_formulas);
     if let Some(file) = report_to.filter(|to| !Report::is_folder(to)) {
         devmap_files::write_atomic(file, json().as_bytes())?;
@@ -85,7 +84,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         return Ok(print(json())?);
     }
     let lines = all.kernels.iter().map(|decision| {
-        format!("{}: {}\n", printable(&decision.file), decision.sentence(options.min_confidence))
+        format!("{}: {}\n", printable(&decision.file), all.line(decision, options.min_confidence))
     });
     Ok(print(lines.collect::<String>())?)
 }

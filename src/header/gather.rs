@@ -1,10 +1,10 @@
 //! From the files that a user names to a header's entries.
 
 use super::{Entry, TimeFunction};
-use crate::{Frontend, rules};
-use devmap_files::{Result, printable, read_bytes};
+use crate::{Frontend, input, rules};
+use devmap_files::{Error, Result, decode, printable};
 use devmap_ir::Module;
-use devmap_judge::Judge;
+use devmap_judge::{Judge, rule};
 use devmap_machine::{Machine, Predictor};
 use devmap_model::report::{KernelFormula, KernelRule};
 use devmap_trainer::DataTable;
@@ -28,16 +28,12 @@ pub struct Gatherer<'a> {
     pub judge: &'a Judge,
     pub frontend: &'a Frontend,
     pub machine: Option<&'a Arc<Machine>>,
+    /// A report gets times on the machine that made it, or on one that was named.
+    pub names_machine: bool,
 }
 
 /// The entries and the warnings.
 type Gathered = (Vec<Entry>, Vec<String>);
-
-/// A kernel's function, or the reason that it has none.
-type Outcome = std::result::Result<TimeFunction, String>;
-
-/// A kernel's name and its outcome.
-type Timed = (String, Outcome);
 
 impl Input {
     fn is_recording(&self) -> bool {
@@ -81,7 +77,7 @@ impl Gatherer<'_> {
         }
         if !input.is_report() {
             let frontend = Frontend { flags: [&self.frontend.flags[..], flags].concat() };
-            return frontend.with_module(path, |loaded| self.module(loaded.module(), path));
+            return frontend.with_module(path, |loaded| self.module(loaded.module(), path))?;
         }
         let reports = rules::reports(path)?.into_iter().map(|file| self.report(&file));
         let (entries, warnings): (Vec<_>, Vec<_>) = reports.collect::<Result<_>>()?;
@@ -92,7 +88,7 @@ impl Gatherer<'_> {
     fn recording(&self, folder: &Path) -> Result<Gathered> {
         let modules = recorded(folder)?;
         let read = |(file, _): &(PathBuf, _)| {
-            self.frontend.with_module(file, |loaded| self.module(loaded.module(), file))
+            self.frontend.with_module(file, |loaded| self.module(loaded.module(), file))?
         };
         let each: Vec<_> = modules.par_iter().map(read).collect();
         let (mut all, mut all_warnings) = Gathered::default();
@@ -120,43 +116,79 @@ impl Gatherer<'_> {
     }
 
     fn report(&self, file: &Path) -> Result<Gathered> {
-        let rules = rules::read(file)?;
-        let Some(machine) = self.machine else { return Ok(entries(file, rules, Vec::new())) };
-        let formulas = KernelFormula::find(file, &read_bytes(file)?)?;
-        Ok(entries(file, rules, self.times(&formulas, machine)))
+        let mut gathered = (ruled(file, rules::read(file)?), Vec::new());
+        let bytes = input::read(file)?;
+        let timed_by = timed_by(&bytes);
+        let is_its_own = |machine: &Machine| timed_by == Some(machine.identity());
+        if let Some(machine) = self.machine.filter(|it| self.names_machine || is_its_own(it)) {
+            let formulas = KernelFormula::find(file, &bytes)?;
+            let keeps_rules = timed_by.is_none() || is_its_own(machine);
+            let kept =
+                Vec::from_iter(gathered.0.iter().filter(|_| keeps_rules).map(|it| it.rule.clone()));
+            self.add_times(&mut gathered, file, &formulas, machine)?;
+            gathered.0.iter_mut().zip(kept).for_each(|(entry, rule)| entry.rule = rule);
+        }
+        Ok(gathered)
     }
 
-    fn module(&self, module: Module, file: &Path) -> Gathered {
+    fn module(&self, module: Module, file: &Path) -> Result<Gathered> {
         let judged = self.judge.judge(module, &file.to_string_lossy());
-        let times = self.machine.map(|it| self.times(judged.formulas(), it)).unwrap_or_default();
-        let (entries, warnings) = entries(file, judged.report.rules().kernels, times);
-        (entries, [judged.report.warnings, warnings].concat())
+        let mut gathered =
+            (ruled(file, judged.report.rules().kernels), judged.report.warnings.clone());
+        if let Some(machine) = self.machine {
+            self.add_times(&mut gathered, file, judged.formulas(), machine)?;
+        }
+        Ok(gathered)
     }
 
-    fn times(&self, formulas: &[KernelFormula], machine: &Arc<Machine>) -> Vec<Timed> {
-        let time = |kernel: &KernelFormula| {
-            let predictor = Predictor::new(machine.clone(), kernel.formula()?.clone());
-            TimeFunction::new(&predictor, &self.judge.options.launch).map_err(|it| it.to_string())
-        };
-        formulas.iter().map(|kernel| (kernel.name.clone(), time(kernel))).collect()
+    /// Unless a classifier is named, each kernel's rule follows from the same times.
+    fn add_times(
+        &self,
+        (entries, warnings): &mut Gathered,
+        file: &Path,
+        formulas: &[KernelFormula],
+        machine: &Arc<Machine>,
+    ) -> Result<()> {
+        let launch = &self.judge.options.launch;
+        for kernel in formulas {
+            let name = printable(&kernel.name);
+            let predictor = match kernel.formula() {
+                Ok(formula) => Predictor::new(machine.clone(), formula.clone()),
+                Err(reason) => {
+                    warnings.push(format!("kernel '{name}' gets no time: {reason}"));
+                    continue;
+                }
+            };
+            let time = TimeFunction::new(&predictor, launch);
+            let time =
+                time.map_err(|cause| Error::in_file(file, format!("kernel '{name}': {cause}")))?;
+            let known = entries.iter().position(|it| it.name == kernel.name && it.time.is_none());
+            let at = known.unwrap_or_else(|| {
+                entries.push(Entry::new(file.to_owned(), kernel.name.clone()));
+                entries.len() - 1
+            });
+            entries[at].time = Some(time);
+            if self.judge.machine().is_some() {
+                entries[at].rule = Some(rule(&predictor, launch));
+            }
+        }
+        Ok(())
     }
 }
 
-fn entries(file: &Path, rules: Vec<KernelRule>, times: Vec<Timed>) -> Gathered {
-    let entry = |name| Entry::new(file.to_owned(), name);
-    let with_rule = |KernelRule { name, rule }| Entry { rule: Some(rule), ..entry(name) };
-    let (mut entries, mut warnings): Gathered =
-        (rules.into_iter().map(with_rule).collect(), Vec::new());
-    for (name, time) in times {
-        match (time, entries.iter_mut().find(|it| it.name == name && it.time.is_none())) {
-            (Ok(time), Some(known)) => known.time = Some(time),
-            (Ok(time), None) => entries.push(Entry { time: Some(time), ..entry(name) }),
-            (Err(reason), _) => {
-                warnings.push(format!("kernel '{}' gets no time: {reason}", printable(&name)))
-            }
-        }
-    }
-    (entries, warnings)
+/// The machine whose times made a report. A classifier's report has none.
+fn timed_by(report: &[u8]) -> Option<String> {
+    let report: serde_json::Value = serde_json::from_str(&decode(report)).ok()?;
+    report["kernels"].as_array()?.iter().find(|it| it["seconds"].is_object())?;
+    Some(report["model"].as_str()?.to_owned())
+}
+
+/// A report has a kernel once for each of its launches. The first has the rule, as in the metadata.
+fn ruled(file: &Path, mut rules: Vec<KernelRule>) -> Vec<Entry> {
+    rules.dedup_by(|next, kept| next.name == kept.name);
+    let entry =
+        |KernelRule { name, rule }| Entry { rule: Some(rule), ..Entry::new(file.to_owned(), name) };
+    rules.into_iter().map(entry).collect()
 }
 
 /// Each module of a recording with the kernels that were launched from it, as the table has them.

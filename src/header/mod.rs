@@ -107,15 +107,12 @@ impl Header {
 }
 
 fn preamble_with_times(machine: &str) -> String {
-    let of_rules = PREAMBLE.replace(
-        "Each function gives 1 where the GPU should run a launch, and 0 where the CPU should.",
-        "devmap_use_gpu_KERNEL is a classifier's rule, which knows neither the machine nor the work.\n \
-         * It gives 1 where the GPU should run a launch, and 0 where the CPU should.",
-    );
+    let of_rules = PREAMBLE.replace("Each function", "devmap_use_gpu_KERNEL");
     let of_times = format!(
         " *\n * devmap_time_KERNEL takes a launch and the kernel's integer arguments, and gives each device's\n \
          * time in seconds on the machine {}.\n \
          * `sure` is 0 where the counts are guessed, or the two times are within the model's error.\n \
+         * A device that cannot run the launch takes HUGE_VAL.\n \
          * Without a global size, all three are 0. Link with -lm.\n *\n",
         comment(machine)
     );

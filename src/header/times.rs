@@ -20,6 +20,7 @@ impl TimeFunction {
     /// Of `launch`, only `trips` is built in. The function's caller gives the rest.
     pub fn new(predictor: &Predictor, launch: &Launch) -> Result<Self, PredictionError> {
         let (formula, machine) = (predictor.formula(), predictor.machine());
+        predictor.check_doubles()?;
         let bands = bands(|size| predictor.correction(size))?;
         let (code, arguments) = (&Code::default(), argument_names(formula));
         let input = |text: &str| Expr::input(code, text);
@@ -45,12 +46,15 @@ impl TimeFunction {
             )
         });
         code.section("The answer", "");
+        let totals = PerDevice::from_fn(|device| {
+            let excess = machine.devices[device].limits.excess(formula, &demand);
+            excess.if_positive(f64::INFINITY.into(), times[device].total)
+        });
         let margin = match formula.is_exact() {
-            true => margin(times.map(|it| it.total), times.map(|it| it.error)).named("margin"),
+            true => margin(totals, times.map(|it| it.error)).named("margin"),
             false => 0.0.into(),
         };
-        let (statements, [cpu, gpu, margin]) =
-            write(code, [times.cpu.total, times.gpu.total, margin]);
+        let (statements, [cpu, gpu, margin]) = write(code, [totals.cpu, totals.gpu, margin]);
 
         let arguments: Vec<String> = arguments.into_iter().map(|(_, name)| name).collect();
         let mut body = opening(formula, &bands);

@@ -8,6 +8,9 @@ use devmap_model::{PerDevice, digest};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+/// The machine where none is named. It is fixed, so that a build does not depend on its host.
+pub const DEFAULT_MACHINE: &str = "ryzen-7-7700x+rtx-4070";
+
 #[derive(Clone)]
 pub struct Machine {
     pub name: String,

@@ -1,7 +1,7 @@
 //! Both devices' times for a launch, which to choose, and how sure that is.
 
 use crate::contention::Load;
-use crate::{Copies, Seconds};
+use crate::{Copies, Obstacle, Seconds};
 use devmap_model::{Device, PerDevice};
 use devmap_work::{Number, Work};
 
@@ -17,13 +17,18 @@ pub struct Prediction {
     pub correction: PerDevice<f64>,
     /// What the launch's interferers did to `seconds`.
     pub load: Option<Load>,
+    /// What keeps each device from running the launch. Its `seconds` take no notice of that.
+    pub obstacles: PerDevice<Option<Obstacle>>,
     /// True if measurements of both devices have corrected `seconds`.
     pub(crate) is_measured: bool,
 }
 
 impl Prediction {
+    /// A device that cannot run the launch takes forever.
     pub fn totals(&self) -> PerDevice<f64> {
-        self.seconds.map(|seconds| seconds.total)
+        PerDevice::from_fn(|it| {
+            self.obstacles[it].map_or(self.seconds[it].total, |_| f64::INFINITY)
+        })
     }
 
     pub fn device(&self) -> Device {
@@ -31,7 +36,11 @@ impl Prediction {
     }
 
     pub fn p_gpu(&self) -> f64 {
-        p_gpu(&self.seconds)
+        match self.obstacles {
+            PerDevice { gpu: Some(_), .. } => 0.0,
+            PerDevice { cpu: Some(_), .. } => 1.0,
+            _ => p_gpu(&self.seconds),
+        }
     }
 
     /// True if no count is a guess.

@@ -1,9 +1,10 @@
 //! The one path from a formula and a launch to a prediction.
 
 use crate::history::History;
-use crate::{Copies, Machine, Prediction};
+use crate::{Copies, Doubles, Machine, Prediction};
+use devmap_files::printable;
 use devmap_model::{Device, PerDevice};
-use devmap_work::{Formula, Launch, LaunchError, Work};
+use devmap_work::{Count, Formula, Launch, LaunchError, Work};
 use std::sync::{Arc, OnceLock};
 
 /// A predictor keeps the correction for this many work-group sizes, and computes others each time.
@@ -22,7 +23,7 @@ pub struct Predictor {
 pub enum PredictionError {
     #[error(transparent)]
     Launch(#[from] LaunchError),
-    /// The machine's correction or its slowdown model could not be used.
+    /// The machine lacks a figure, or its correction or its slowdown model could not be used.
     #[error("{0}")]
     Machine(String),
 }
@@ -43,6 +44,11 @@ impl Predictor {
 
     pub fn predict(&self, launch: &Launch) -> Result<Prediction, PredictionError> {
         self.predict_work(self.formula.evaluate(launch)?, launch)
+    }
+
+    /// Predicts from `Formula::estimate`, for a search over launches.
+    pub fn estimate(&self, launch: &Launch) -> Option<Prediction> {
+        self.predict_work(self.formula.estimate(launch).ok()?, launch).ok()
     }
 
     /// Predicts from work that was counted before, at this launch.
@@ -96,7 +102,28 @@ impl Predictor {
         Ok(factors)
     }
 
+    /// Fails where a device's description lacks the rate of doubles, for a kernel that uses them.
+    pub fn check_doubles(&self) -> Result<(), PredictionError> {
+        let unknown =
+            self.machine.devices.iter().find(|it| it.1.limits.doubles == Doubles::Unknown);
+        let Some((device, _)) = unknown.filter(|_| self.formula.has(Count::DoubleFlops)) else {
+            return Ok(());
+        };
+        let place = self
+            .machine
+            .files
+            .first()
+            .map_or(self.machine.name.clone(), |it| it.display().to_string());
+        Err(PredictionError::Machine(format!(
+            "it uses doubles, whose rate {} does not give; under [{}], write 'fp64_gflops', or \
+             'doubles = false' for a device that has none",
+            printable(&place),
+            device.name().to_lowercase()
+        )))
+    }
+
     fn unmeasured(&self, work: Work, launch: &Launch) -> Result<Prediction, PredictionError> {
+        self.check_doubles()?;
         let (demand, launches) = (&work.demand, launch.launches() as f64);
         let (correction, copies) =
             (self.correction(demand.group_size as u64)?, Copies::of(launch, demand));
@@ -108,6 +135,8 @@ impl Predictor {
             Err(cause) => Err(PredictionError::Machine(cause.to_string())),
         };
         let load = launch.interferers.map(stretch).transpose()?;
-        Ok(Prediction { seconds, work, copies, correction, load, is_measured: false })
+        let obstacles =
+            self.machine.devices.each_ref().map(|it| it.limits.obstacle(&self.formula, demand));
+        Ok(Prediction { seconds, work, copies, correction, load, obstacles, is_measured: false })
     }
 }

@@ -1,10 +1,10 @@
 //! A kernel's work formula, as it is stored.
 
-use crate::Counts;
-use crate::program::{Parameter, Program, Slot};
+use crate::program::{Parameter, Program, Slot, Step};
+use crate::{Count, Counts};
 use devmap_files::printable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 pub const FORMULA_FORMAT: u32 = 1;
@@ -15,6 +15,12 @@ pub struct Formula {
     pub format: u32,
     /// How many dimensions the kernel asks about.
     pub dimensions: u8,
+    /// How far the ids that it reads reach in each dimension. The first release did not store this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids: Option<[IdSpan; 3]>,
+    /// The bytes of local memory that the kernel declares for each work-group.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub declared_local_bytes: u64,
     /// The kernel's `reqd_work_group_size`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub required_local: Option<[u64; 3]>,
@@ -30,7 +36,21 @@ pub struct Formula {
     pub features: BTreeMap<String, f32>,
     /// This is empty where the counts are exact.
     pub assumptions: Vec<Assumption>,
+    /// The functions that the kernel calls, and whose bodies its module lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_bodies: Vec<String>,
     pub steps: Program,
+}
+
+/// Which work-items of one dimension a kernel can tell apart.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum IdSpan {
+    #[default]
+    None,
+    /// It reads only the local id, so a second work-group would repeat the first.
+    Group,
+    Launch,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -108,6 +128,25 @@ impl Formula {
         self.arguments.iter().find(|argument| argument.position == position)
     }
 
+    /// False if the count is zero at every launch.
+    pub fn has(&self, count: Count) -> bool {
+        !matches!(&self.steps.steps()[self.counts[count].index()], Step::Polynomial(terms, _) if terms.is_empty())
+    }
+
+    pub fn id_spans(&self) -> [IdSpan; 3] {
+        let by_dimensions = |at| if at < self.dimensions { IdSpan::Launch } else { IdSpan::None };
+        self.ids.unwrap_or([0, 1, 2].map(by_dimensions))
+    }
+
+    /// The arguments that the work depends on, in order.
+    pub fn needed_arguments(&self) -> Vec<&Argument> {
+        let needed = BTreeSet::from_iter(self.steps.parameters().filter_map(|it| match it {
+            Parameter::Argument { position, .. } => Some(position),
+            _ => None,
+        }));
+        self.arguments.iter().filter(|argument| needed.contains(&argument.position)).collect()
+    }
+
     /// Every step whose result is part of the answer.
     pub(crate) fn results(&self) -> impl Iterator<Item = Slot> {
         let buffers =
@@ -149,6 +188,17 @@ impl Formula {
             _ => return Ok(()),
         })
     }
+}
+
+impl Argument {
+    /// False where the compiler dropped its name.
+    pub fn is_named(&self) -> bool {
+        self.name.strip_prefix("arg").is_none_or(|number| number.parse() != Ok(self.position))
+    }
+}
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 impl Serialize for Formula {

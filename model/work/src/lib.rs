@@ -6,6 +6,7 @@
 #[doc(hidden)]
 pub mod algebra;
 mod argument;
+mod assume;
 mod columns;
 mod counts;
 mod demand;
@@ -22,11 +23,12 @@ mod template;
 mod work;
 
 pub use argument::{ArgumentKey, ArgumentValue};
+pub use assume::{AssumedArgument, Scaling, SizeSource};
 pub use columns::LaunchColumns;
 pub use counts::{Count, Counts};
 pub use demand::{BufferBytes, Demand, Stream};
 pub use formula::{
-    Argument, Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, Pattern, Traffic,
+    Argument, Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, IdSpan, Pattern, Traffic,
 };
 pub use launch::{DEFAULT_TRIPS, Launch};
 pub use number::{Arithmetic, MAX_COUNT, Number};

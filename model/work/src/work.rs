@@ -25,11 +25,20 @@ pub enum LaunchError {
 
 impl Formula {
     pub fn evaluate(&self, launch: &Launch) -> Result<Work, LaunchError> {
+        self.work(launch, false)
+    }
+
+    /// Evaluates with fewer terms of any sum that has no closed form, for a search over launches.
+    pub fn estimate(&self, launch: &Launch) -> Result<Work, LaunchError> {
+        self.work(launch, true)
+    }
+
+    fn work(&self, launch: &Launch, is_rough: bool) -> Result<Work, LaunchError> {
         let arguments = self.argument_values(launch)?;
         let global = launch.global.expect("checked with the arguments");
         let stated = launch.stated_local().or(self.required_local.and_then(Sizes::new));
         let local = stated.unwrap_or_else(|| global.usual_local());
-        let mut sampler = Sampler::new(|parameter| match parameter {
+        let parameter = |parameter| match parameter {
             Parameter::Global(at) => global.get()[usize::from(at)] as f64,
             Parameter::Local(at) => local.get()[usize::from(at)] as f64,
             Parameter::Groups(at) => {
@@ -40,7 +49,9 @@ impl Formula {
             Parameter::Argument { position, .. } => {
                 arguments.iter().find(|given| given.0 == position).map_or(0.0, |given| given.1)
             }
-        });
+        };
+        let mut sampler =
+            if is_rough { Sampler::rough(parameter) } else { Sampler::new(parameter) };
         let mut demand = Demand::of(self, &mut sampler, stated.map_or(0, Sizes::product) as f64);
         let guessed_local = stated.is_none().then_some(local);
         let assumptions = self.assumed_at_launch(sampler.has_sampled, guessed_local);
@@ -103,12 +114,7 @@ impl fmt::Display for LaunchError {
                     arguments.iter().map(|name| format!("'arg' {}=VALUE", printable(name)));
                 let needed: Vec<_> =
                     global.then(|| "'global'".to_owned()).into_iter().chain(options).collect();
-                write!(f, "its work depends on values that were not given: {}", needed.join(", "))?;
-                let is_unnamed = |name: &String| {
-                    name.strip_prefix("arg").is_some_and(|at| at.parse::<u32>().is_ok())
-                };
-                let hint = "; clang keeps the arguments' own names with -fno-discard-value-names";
-                f.write_str(if arguments.iter().any(is_unnamed) { hint } else { "" })
+                write!(f, "its work depends on values that were not given: {}", needed.join(", "))
             }
             Self::OutOfRange { name, value, bits } => {
                 write!(

@@ -35,7 +35,7 @@ fn device(decision: &Decision, model: &str) -> Option<Vec<Metadata>> {
     Some(vec![
         Text(decision.device?.name().to_owned()),
         Number(decision.p_gpu),
-        Text(model.to_owned()),
+        Text(decision.model(model).to_owned()),
         Text(if fields.launch_assumed { "launch-assumed" } else { "launch-given" }.to_owned()),
         Text(if fields.familiar { "familiar" } else { "unfamiliar" }.to_owned()),
     ])
@@ -44,7 +44,8 @@ fn device(decision: &Decision, model: &str) -> Option<Vec<Metadata>> {
 fn seconds(timing: &Timing) -> Vec<Metadata> {
     let of = |device: Device| {
         let seconds = timing.prediction.seconds[device];
-        let times = [seconds.total, seconds.kernel, seconds.transfer].map(Number);
+        let times =
+            [timing.prediction.totals()[device], seconds.kernel, seconds.transfer].map(Number);
         Tuple([Text(device.name().to_owned())].into_iter().chain(times).collect())
     };
     Device::BOTH.into_iter().map(of).collect()

@@ -1,8 +1,8 @@
 //! The answer for one launch of a kernel, and its JSON.
 
-use crate::{Classification, Timing};
-use devmap_machine::Seconds;
+use crate::{Assumed, Classification, Timing};
 use devmap_machine::contention::Load;
+use devmap_machine::{Obstacle, Seconds};
 use devmap_model::report::Slowdown;
 use devmap_model::{Device, PerDevice, Rule};
 use devmap_work::{Assumption, Sizes};
@@ -21,6 +21,16 @@ pub struct Decision {
     /// The number of its row in the `launches` table.
     pub row: Option<usize>,
     pub basis: Basis,
+    pub fallback: Option<Fallback>,
+}
+
+/// Says why a classifier decided where times were to.
+#[derive(Debug, Clone, Serialize)]
+pub struct Fallback {
+    /// The classifier's name, as `PLATFORM@DIGEST`.
+    pub model: String,
+    /// Why the kernel has no formula.
+    pub reason: String,
 }
 
 #[derive(Clone)]
@@ -30,6 +40,11 @@ pub enum Basis {
 }
 
 impl Decision {
+    /// The name of what decided, in a report by `model`.
+    pub fn model<'a>(&'a self, model: &'a str) -> &'a str {
+        self.fallback.as_ref().map_or(model, |fallback| &fallback.model)
+    }
+
     pub fn timing(&self) -> Option<&Timing> {
         if let Basis::Timed(timing) = &self.basis { Some(timing) } else { None }
     }
@@ -43,6 +58,7 @@ impl Decision {
                 familiar: timing.prediction.is_exact(),
                 transfer: Some(timing.transfer()),
                 wgsize: timing.local().map(Sizes::product),
+                launch_assumed: timing.assumed.is_some(),
                 ..Classification::default()
             }),
         }
@@ -60,6 +76,8 @@ struct Stored<'a> {
     rule: &'a Rule,
     #[serde(skip_serializing_if = "Option::is_none")]
     slowdown: &'a Option<Slowdown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fallback: &'a Option<Fallback>,
     #[serde(flatten)]
     timing: Option<StoredTiming<'a>>,
 }
@@ -76,11 +94,15 @@ struct StoredTiming<'a> {
     correction: [f64; 2],
     #[serde(skip_serializing_if = "Option::is_none")]
     load: Option<Load>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assumed: &'a Option<Assumed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cannot_run: Option<PerDevice<Option<Obstacle>>>,
 }
 
 impl Serialize for Decision {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { file, name, device, p_gpu, rule, slowdown, .. } = self;
+        let Self { file, name, device, p_gpu, rule, slowdown, fallback, .. } = self;
         let timing = self.timing().map(|timing @ Timing { launch, prediction, .. }| StoredTiming {
             seconds: prediction.seconds,
             global: prediction.work.global,
@@ -91,9 +113,21 @@ impl Serialize for Decision {
             assumptions: timing.assumptions().collect(),
             correction: prediction.correction.into(),
             load: prediction.load,
+            assumed: &timing.assumed,
+            cannot_run: Some(prediction.obstacles).filter(|it| *it != PerDevice::default()),
         });
         let fields = self.stored_fields();
-        Stored { file, name, device: *device, p_gpu: *p_gpu, fields, rule, slowdown, timing }
-            .serialize(serializer)
+        Stored {
+            file,
+            name,
+            device: *device,
+            p_gpu: *p_gpu,
+            fields,
+            rule,
+            slowdown,
+            fallback,
+            timing,
+        }
+        .serialize(serializer)
     }
 }

@@ -4,7 +4,9 @@ use crate::classified::Classifier;
 use crate::guard::guarded;
 use crate::launches::Launches;
 use crate::work::formulas;
-use crate::{Basis, Decision, ModelChoice, Options, Report, Sentence, Skipped, Timing, warnings};
+use crate::{
+    Basis, Decision, Fallback, ModelChoice, Options, Report, Skipped, Timing, rule, warnings,
+};
 use devmap_files::{Result, printable};
 use devmap_ir::{Budget, Kernel, Module};
 use devmap_machine::{Machine, PredictionError, Predictor};
@@ -12,19 +14,17 @@ use devmap_model::report::{KernelFormula, Slowdowns};
 use devmap_model::{Device, Model, Rule};
 use devmap_work::Launch;
 use std::cell::OnceCell;
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub struct Judge {
     pub options: Options,
-    method: Method,
+    machine: Option<Arc<Machine>>,
+    /// Beside a machine, it is loaded only for a kernel that has no formula.
+    classifier: OnceLock<Result<Model>>,
     launches: Launches,
     slowdowns: Slowdowns,
-}
-
-enum Method {
-    Classifier(Box<Model>),
-    Machine(Arc<Machine>),
 }
 
 /// The decisions for one module.
@@ -33,16 +33,14 @@ pub struct Judged<'m> {
     pub report: Report,
     /// Each kernel, with the index of its first decision in the report.
     pub kernels: Vec<(Kernel<'m>, Option<usize>)>,
-    pub unasked: Vec<Unasked<'m>>,
+    pub refused: Vec<Refused<'m>>,
     formulas: OnceCell<Vec<KernelFormula>>,
 }
 
-/// A kernel whose launch lacks a value, or has a wrong one.
-pub struct Unasked<'m> {
+/// A kernel whose launch has a wrong value, or for which the machine lacks a figure.
+pub struct Refused<'m> {
     pub kernel: Kernel<'m>,
-    pub reason: String,
-    /// True if the `launches` table has a row for it.
-    pub has_row: bool,
+    pub cause: PredictionError,
 }
 
 /// A kernel, and the launches at which it is to be decided.
@@ -56,23 +54,26 @@ struct Question<'q, 'm> {
 
 impl Judge {
     pub fn load(options: Options) -> Result<Self> {
-        let method = match &options.machine {
-            Some(name) => Method::Machine(Machine::named(name)?.into()),
-            None => Method::Classifier(options.classifier().load()?.into()),
-        };
-        if let (Method::Machine(machine), Some(_)) = (&method, options.launch.interferers) {
+        let machine = options.timing_machine().map(Machine::named).transpose()?.map(Arc::new);
+        if let (Some(machine), Some(_)) = (&machine, options.launch.interferers) {
             machine.contention()?;
         }
+        let classifier = match machine {
+            Some(_) => OnceLock::new(),
+            None => Ok(options.classifier().load()?).into(),
+        };
         let launches = options.launches.as_deref().map(Launches::read).transpose()?;
         let slowdowns = options.slowdown.as_deref().map(Slowdowns::read).transpose()?;
         let (launches, slowdowns) = (launches.unwrap_or_default(), slowdowns.unwrap_or_default());
-        Ok(Self { options, method, launches, slowdowns })
+        Ok(Self { options, machine, classifier, launches, slowdowns })
     }
 
     /// Gives the report of a module with no kernels, and the files that it depends on. A shipped
     /// model is not loaded for that.
     pub fn report_without_kernels(options: &Options) -> Result<(Report, Vec<PathBuf>)> {
-        if let (None, ModelChoice::Shipped(index)) = (&options.machine, options.classifier()) {
+        if let (None, ModelChoice::Shipped(index)) =
+            (options.timing_machine(), options.classifier())
+        {
             let platform = ModelChoice::names(index)[0].to_owned();
             return Ok((Report::empty(platform, None), options.input_files()));
         }
@@ -81,12 +82,13 @@ impl Judge {
         Ok((Report { model: None, ..judge.empty_report() }, files))
     }
 
+    /// The classifier, where it decides every kernel.
     pub fn classifier(&self) -> Option<&Model> {
-        if let Method::Classifier(model) = &self.method { Some(model) } else { None }
+        self.classifier.get().filter(|_| self.machine.is_none())?.as_ref().ok()
     }
 
     pub fn machine(&self) -> Option<&Arc<Machine>> {
-        if let Method::Machine(machine) = &self.method { Some(machine) } else { None }
+        self.machine.as_ref()
     }
 
     /// The files whose contents the answers depend on.
@@ -103,11 +105,10 @@ impl Judge {
     }
 
     pub fn empty_report(&self) -> Report {
-        match &self.method {
-            Method::Classifier(it) => {
-                Report::empty(it.manifest.platform.clone(), Some(it.identity()))
-            }
-            Method::Machine(it) => Report::empty(it.name.clone(), Some(it.identity())),
+        match (self.machine(), self.classifier()) {
+            (Some(it), _) => Report::empty(it.name.clone(), Some(it.identity())),
+            (_, Some(it)) => Report::empty(it.manifest.platform.clone(), Some(it.identity())),
+            _ => unreachable!("a judge without a machine has loaded its classifier"),
         }
     }
 
@@ -115,30 +116,44 @@ impl Judge {
     pub fn judge<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
         let questions = self.questions(module, file);
         let kernels = questions.iter().map(|question| (question.kernel, None)).collect();
-        let (report, unasked, formulas) = (self.empty_report(), Vec::new(), OnceCell::new());
-        let mut judged = Judged { module, report, kernels, unasked, formulas };
+        let (report, refused, formulas) = (self.empty_report(), Vec::new(), OnceCell::new());
+        let mut judged = Judged { module, report, kernels, refused, formulas };
         let (budget, mut cut_short) = (Budget::of(module), Vec::new());
         for (at, question) in questions.iter().enumerate() {
-            let decisions = guarded(|| match &self.method {
-                Method::Classifier(model) => {
-                    let reading = question.kernel.read(model.manifest.tokeniser, &budget)?;
-                    let classifier = Classifier::new(model, question.kernel, &reading)?;
-                    let name = printable(&question.names[0]);
-                    judged.report.warnings.extend(warnings::of_kernel(&name, &reading));
-                    cut_short.extend(reading.over_module_budget.then_some(name));
-                    Ok(self.classify(question, &classifier))
-                }
-                Method::Machine(machine) => {
-                    let formula = judged.formulas()[at].formula()?.clone();
-                    match self.time(question, Predictor::new(machine.clone(), formula).into()) {
-                        Err(PredictionError::Launch(cause)) => {
-                            judged.leave_unasked(question, cause.to_string());
-                            Ok(Vec::new())
-                        }
-                        timed => timed.map_err(|cause| cause.to_string()),
-                    }
-                }
-            });
+            let formula = self.machine.as_ref().map(|_| judged.formulas()[at].formula());
+            let decisions =
+                match (&self.machine, formula.map(|it| it.cloned().map_err(str::to_owned))) {
+                    (Some(machine), Some(Ok(formula))) => guarded(|| {
+                        judged.report.warnings.extend(warnings::of_formula(
+                            question.kernel,
+                            &formula,
+                            &self.options.launch,
+                        ));
+                        let predictor = Predictor::new(machine.clone(), formula).into();
+                        Ok(self.time(question, predictor).unwrap_or_else(|cause| {
+                            judged.refuse(question, cause);
+                            Vec::new()
+                        }))
+                    }),
+                    (_, formula) => guarded(|| {
+                        let model =
+                            self.classifier.get_or_init(|| self.options.classifier().load());
+                        let model = model.as_ref().map_err(ToString::to_string)?;
+                        let reading = question.kernel.read(model.manifest.tokeniser, &budget)?;
+                        let classifier = Classifier::new(model, question.kernel, &reading)?;
+                        let name = printable(&question.names[0]);
+                        let reason = formula.and_then(|it| it.err());
+                        let fallback =
+                            reason.map(|reason| Fallback { model: model.identity(), reason });
+                        judged.report.warnings.extend(warnings::of_kernel(
+                            &name,
+                            &reading,
+                            fallback.as_ref(),
+                        ));
+                        cut_short.extend(reading.over_module_budget.then_some(name));
+                        Ok(self.classify(question, &classifier, fallback))
+                    }),
+                };
             judged.record(at, question, decisions);
         }
         judged.report.warnings.extend(warnings::of_module(&cut_short));
@@ -184,11 +199,17 @@ impl Judge {
         module.kernels().into_iter().filter_map(question).collect()
     }
 
-    fn classify(&self, question: &Question, classifier: &Classifier) -> Vec<Decision> {
+    fn classify(
+        &self,
+        question: &Question,
+        classifier: &Classifier,
+        fallback: Option<Fallback>,
+    ) -> Vec<Decision> {
         let decide = |(row, launch): &(Option<usize>, Launch)| {
             let (p_gpu, classification) = classifier.classify(launch);
             let basis = Basis::Classified(classification);
-            self.decision(question, *row, p_gpu, classifier.rule.clone(), basis)
+            let decision = self.decision(question, *row, p_gpu, classifier.rule.clone(), basis);
+            Decision { fallback: fallback.clone(), ..decision }
         };
         question.launches.iter().map(decide).collect()
     }
@@ -199,8 +220,8 @@ impl Judge {
         predictor: Arc<Predictor>,
     ) -> std::result::Result<Vec<Decision>, PredictionError> {
         let decide = |(row, launch): &(Option<usize>, Launch)| {
-            let timing = Timing::new(&predictor, launch.clone())?;
-            let (p_gpu, rule) = (timing.prediction.p_gpu(), timing.rule());
+            let timing = Timing::new(&predictor, launch)?;
+            let (p_gpu, rule) = (timing.p_gpu(), rule(&predictor, launch));
             Ok(self.decision(question, *row, p_gpu, rule, Basis::Timed(timing.into())))
         };
         question.launches.iter().map(decide).collect()
@@ -224,6 +245,7 @@ impl Judge {
             slowdown: self.slowdowns.of(&question.names),
             row,
             basis,
+            fallback: None,
         }
     }
 }
@@ -260,10 +282,9 @@ impl<'m> Judged<'m> {
         }
     }
 
-    fn leave_unasked(&mut self, question: &Question<'_, 'm>, reason: String) {
-        self.skip(question, reason.clone());
-        let has_row = question.launches[0].0.is_some();
-        self.unasked.push(Unasked { kernel: question.kernel, reason, has_row });
+    fn refuse(&mut self, question: &Question<'_, 'm>, cause: PredictionError) {
+        self.skip(question, cause.to_string());
+        self.refused.push(Refused { kernel: question.kernel, cause });
     }
 
     fn skip(&mut self, question: &Question, reason: String) {
@@ -272,10 +293,8 @@ impl<'m> Judged<'m> {
     }
 }
 
-impl Unasked<'_> {
-    pub fn sentence(&self) -> Sentence {
-        let mut sentence = Sentence::about(&self.kernel.name(), None);
-        sentence.add(" (", "Reason", &self.reason);
-        sentence.closed()
+impl fmt::Display for Refused<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "kernel '{}': {}", printable(&self.kernel.name()), self.cause)
     }
 }

@@ -2,6 +2,7 @@
 //! and reports out.
 
 mod annotate;
+mod assumed;
 mod classified;
 mod decision;
 mod guard;
@@ -9,18 +10,21 @@ mod judge;
 mod launches;
 mod options;
 mod report;
+mod rule;
 mod sentence;
 mod timed;
 mod warnings;
 mod work;
 
 pub use annotate::{DEVICE_METADATA, annotate, read_rule};
+pub use assumed::Assumed;
 pub use classified::{Classification, summarise};
-pub use decision::{Basis, Decision};
+pub use decision::{Basis, Decision, Fallback};
 pub use devmap_shipped::{ModelChoice, PLATFORMS, RECIPES};
-pub use judge::{Judge, Judged, Unasked};
+pub use judge::{Judge, Judged, Refused};
 pub use options::{Definition, OPTIONS, Options};
 pub use report::{Report, Skipped};
+pub use rule::rule;
 pub use sentence::Sentence;
 pub use timed::Timing;
 pub use work::{Uncounted, count_work, formulas};

@@ -2,6 +2,7 @@
 
 use crate::{ModelChoice, RECIPES};
 use devmap_files::{Error, Result, parse_count, parse_size};
+use devmap_machine::DEFAULT_MACHINE;
 use devmap_work::{ArgumentValue, Launch};
 use std::path::PathBuf;
 
@@ -22,10 +23,10 @@ const fn switch(name: &'static str, help: &'static str) -> Definition {
 
 #[rustfmt::skip]
 pub const OPTIONS: &[Definition] = &[
-    option("platform", "PLATFORM", "A shipped model: nvidia-gtx970 (the default) or amd-tahiti"),
-    option("recipe", "RECIPE", "Which of the platform's shipped models: tuned (the default) or paper"),
-    option("model", "DIR", "A model folder written by `devmap train`"),
-    option("machine", "MACHINE", "Decide by time: a folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`"),
+    option("platform", "PLATFORM", "Decide by a shipped classifier, and not by times: nvidia-gtx970 or amd-tahiti"),
+    option("recipe", "RECIPE", "Which of the platform's classifiers: tuned (the default) or paper"),
+    option("model", "DIR", "Decide by the classifier in a folder from `devmap train`"),
+    option("machine", "MACHINE", "CPU+GPU from `devmap machines`, `host`, a machine file, or a folder from `devmap calibrate`; ryzen-7-7700x+rtx-4070 by default"),
     option("kernel", "NAME", "Only the kernel of this name"),
     option("transfer", "SIZE", "Bytes moved between host and device, such as 4096 or 64MiB"),
     option("wgsize", "N", "The work-group size"),
@@ -49,7 +50,7 @@ pub const OPTIONS: &[Definition] = &[
 pub struct Options {
     /// The classifier that was named.
     pub model: Option<ModelChoice>,
-    /// Where there is one, its times decide, and no classifier is loaded.
+    /// The machine that was named. Its times decide, even where a classifier is named too.
     pub machine: Option<String>,
     /// The only kernel to judge.
     pub kernel: Option<String>,
@@ -154,6 +155,11 @@ impl Options {
         ];
         let single = single.into_iter().filter_map(|(name, value)| Some((name, value?)));
         single.chain(launch.arguments.iter().map(|it| ("arg", it.to_string()))).collect()
+    }
+
+    /// The machine whose times decide. There is none where only a classifier was named.
+    pub fn timing_machine(&self) -> Option<&str> {
+        self.machine.as_deref().or(self.model.is_none().then_some(DEFAULT_MACHINE))
     }
 
     /// The classifier that was named, or else the default one.

@@ -1,6 +1,6 @@
 //! The JSON report.
 
-use crate::Decision;
+use crate::{Decision, Sentence};
 use devmap_files::{Result, write_atomic};
 use devmap_model::digest;
 use devmap_model::report::{
@@ -51,10 +51,26 @@ impl Report {
         write_atomic(&file(to, source, triple), to_json_with_formulas(self, formulas).as_bytes())
     }
 
+    /// Gives the sentence for one of its decisions, which ends with the name of what decided.
+    pub fn sentence(&self, decision: &Decision, min_confidence: f64) -> Sentence {
+        decision
+            .sentence(min_confidence)
+            .by(decision.model(self.model.as_deref().unwrap_or_default()))
+    }
+
+    /// Gives the line that is printed for it. A classifier that the user named is not named again.
+    pub fn line(&self, decision: &Decision, min_confidence: f64) -> Sentence {
+        match decision.timing().is_some() || decision.fallback.is_some() {
+            true => self.sentence(decision, min_confidence),
+            false => decision.sentence(min_confidence),
+        }
+    }
+
+    /// A kernel with several launches has the rule of its first, as in the metadata.
     pub fn rules(&self) -> Rules {
         let rule = |it: &Decision| KernelRule { name: it.name.clone(), rule: it.rule.clone() };
         let mut kernels = Vec::from_iter(self.kernels.iter().map(rule));
-        kernels.dedup();
+        kernels.dedup_by(|next, kept| next.name == kept.name);
         Rules { format: REPORT_FORMAT, model: self.model.clone(), kernels }
     }
 }

@@ -1,6 +1,6 @@
 //! The sentence that remarks and the command give for a decision.
 
-use crate::{Basis, Classification, Decision, Timing};
+use crate::{Assumed, Basis, Classification, Decision, Timing};
 use devmap_files::{printable, show_seconds, show_size};
 use devmap_machine::contention::Stretch;
 use devmap_model::Device;
@@ -19,7 +19,7 @@ impl Sentence {
     }
 
     /// Adds plain words, and then a value under its key.
-    pub fn add(&mut self, words: &str, key: &'static str, value: impl ToString) {
+    pub(crate) fn add(&mut self, words: &str, key: &'static str, value: impl ToString) {
         self.0.extend([("String", words.to_owned()), (key, value.to_string())]);
     }
 
@@ -27,6 +27,12 @@ impl Sentence {
         if let Some(value) = value {
             self.add(words, key, value);
         }
+    }
+
+    /// Ends the sentence with the name of the machine or the classifier.
+    pub fn by(mut self, model: &str) -> Self {
+        self.add(" by ", "Model", printable(model));
+        self
     }
 
     pub(crate) fn closed(mut self) -> Self {
@@ -60,6 +66,39 @@ impl Sentence {
         self.add_launch(Some(timing.transfer()), timing.local().map(Sizes::product));
         let counts = if prediction.is_exact() { "exact counts" } else { "guessed counts" };
         self.add(", ", "Counts", counts);
+        if let Some(assumed) = &timing.assumed {
+            self.add_assumed(assumed, prediction.device());
+        }
+        for (device, obstacle) in prediction.obstacles.iter() {
+            let words = obstacle.map(|obstacle| format!("the {} {obstacle}", device.name()));
+            self.add_some("; ", "CannotRun", words);
+        }
+    }
+
+    fn add_assumed(&mut self, assumed: &Assumed, device: Device) {
+        self.add(", ", "Launch", "launch assumed");
+        let values = assumed.scaling.arguments().map(|it| format!("{} = {}", it.name, it.value));
+        let values = Some(Vec::from_iter(values).join(", ")).filter(|text| !text.is_empty());
+        self.add_some(" with ", "Arguments", values.as_deref().map(printable));
+        let changes = assumed.by_size.iter().flat_map(|it| &it.break_even);
+        let changes =
+            changes.map(|it| format!("{} from {}", it.device.name(), assumed.show_size(it.value)));
+        let by_size = match Vec::from_iter(changes).join(", ") {
+            changes if !changes.is_empty() => Some(printable(&changes)),
+            _ if assumed.needs_resident_data => Some("CPU unless the data is resident".to_owned()),
+            _ => assumed.by_size.as_ref().map(|_| format!("{} at any size", device.name())),
+        };
+        self.add_some("; ", "BreakEven", by_size);
+        let doubts = assumed.doubts.iter().map(|it| {
+            format!(
+                "{} from {} = {}",
+                it.change.device.name(),
+                printable(&it.name),
+                it.change.value
+            )
+        });
+        let doubts = Some(Vec::from_iter(doubts).join(", ")).filter(|text| !text.is_empty());
+        self.add_some("; ", "Doubt", doubts);
     }
 }
 
@@ -73,6 +112,8 @@ impl Decision {
             Basis::Classified(classification) => sentence.add_classification(classification),
             Basis::Timed(timing) => sentence.add_timing(timing),
         }
+        let reason = self.fallback.as_ref().map(|fallback| printable(&fallback.reason));
+        sentence.add_some("; classified, as it has no formula: ", "NoFormula", reason);
         let worst = self.slowdown.as_ref().map(|slowdown| format!("{:.2}", slowdown.worst));
         sentence.add_some(", slowdown up to ", "Slowdown", worst);
         sentence.closed()

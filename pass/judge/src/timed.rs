@@ -1,24 +1,36 @@
 //! Decides by each device's predicted time.
 
-use devmap_machine::{Copies, Prediction, PredictionError, Predictor};
-use devmap_model::{Band, PerDevice, Rule};
-use devmap_work::{Assumption, Launch, Sizes};
+use crate::Assumed;
+use devmap_machine::{Prediction, PredictionError, Predictor};
+use devmap_work::{Assumption, Launch, Scaling, Sizes};
 use std::sync::Arc;
-
-/// No rule switches at a larger transfer.
-const MAX_TRANSFER: u64 = 1 << 50;
 
 /// What a machine's decision rests on.
 #[derive(Clone)]
 pub struct Timing {
     pub predictor: Arc<Predictor>,
+    /// The whole launch, with what was assumed.
     pub launch: Launch,
     pub prediction: Prediction,
+    /// There is none where the launch had every value.
+    pub assumed: Option<Assumed>,
+    pub given: Launch,
 }
 
 impl Timing {
-    pub(crate) fn new(predictor: &Arc<Predictor>, launch: Launch) -> Result<Self, PredictionError> {
-        Ok(Self { prediction: predictor.predict(&launch)?, predictor: predictor.clone(), launch })
+    pub(crate) fn new(predictor: &Arc<Predictor>, given: &Launch) -> Result<Self, PredictionError> {
+        let scaling = Scaling::new(predictor.formula(), given);
+        let launch = scaling.as_ref().map_or_else(|| given.clone(), |it| it.at(it.size));
+        let prediction = predictor.predict(&launch)?;
+        let assumed = scaling.map(|scaling| Assumed::new(predictor, scaling, &prediction));
+        Ok(Self { predictor: predictor.clone(), launch, prediction, assumed, given: given.clone() })
+    }
+
+    pub(crate) fn p_gpu(&self) -> f64 {
+        match &self.assumed {
+            Some(assumed) => assumed.p_gpu(&self.predictor, &self.prediction),
+            None => self.prediction.p_gpu(),
+        }
     }
 
     /// The work-group, unless the driver chooses it.
@@ -30,31 +42,11 @@ impl Timing {
     /// The bytes that cross the machine's links.
     pub fn transfer(&self) -> u64 {
         let has_link = self.predictor.machine().devices.iter().any(|(_, it)| it.link.is_some());
-        if has_link { self.prediction.copies.bytes() as u64 } else { 0 }
+        let given = self.given.transfer.filter(|_| !self.launch.is_resident());
+        if has_link { given.unwrap_or(self.prediction.copies.bytes() as u64) } else { 0 }
     }
 
     pub fn assumptions(&self) -> impl Iterator<Item = &Assumption> {
         self.predictor.formula().assumptions.iter().chain(&self.prediction.work.assumptions)
-    }
-
-    /// The device for this very launch, by the bytes that it moves.
-    pub(crate) fn rule(&self) -> Rule {
-        let device_at = |bytes| {
-            let total = |device| {
-                let (seconds, processor) =
-                    (self.prediction.seconds[device], &self.predictor.machine().devices[device]);
-                seconds.total - seconds.transfer + processor.transfer(Copies::both_ways(bytes))
-            };
-            PerDevice::from_fn(total).faster()
-        };
-        let (device, mut same, mut other) = (device_at(0), 0, MAX_TRANSFER);
-        while other - same > 1 {
-            let middle = same.midpoint(other);
-            *(if device_at(middle) == device { &mut same } else { &mut other }) = middle;
-        }
-        let switches = (device_at(other) != device).then_some(other).into_iter().collect();
-        vec![Band { wgsize_from: 0, device, switches }]
-            .try_into()
-            .expect("one band from 0, with a switch above 0")
     }
 }

@@ -1,30 +1,67 @@
 //! What a user is told where part of a kernel went unread, or an option unused.
 
-use crate::{Decision, Options};
+use crate::{Decision, Fallback, Options};
 use devmap_files::printable;
-use devmap_ir::{MAX_CALL_DEPTH, MAX_REPEATED_INSTRUCTIONS, MODULE_INLINING, Reading};
+use devmap_ir::{Kernel, MAX_CALL_DEPTH, MAX_REPEATED_INSTRUCTIONS, MODULE_INLINING, Reading};
 use devmap_machine::Machine;
 use devmap_machine::contention::SLOWDOWN_FILES;
 use devmap_model::report::Slowdowns;
+use devmap_work::{Argument, ArgumentKey, Formula, Launch};
 
 /// A warning names this many functions at most.
 const NAMED: usize = 3;
 
-pub(crate) fn of_kernel(name: &str, reading: &Reading) -> impl Iterator<Item = String> {
+pub(crate) fn of_kernel(
+    name: &str,
+    reading: &Reading,
+    fallback: Option<&Fallback>,
+) -> impl Iterator<Item = String> {
     let cut_short = (reading.summary.over_budget && !reading.over_module_budget).then(|| {
         format!(
             "kernel '{name}' was judged on part of its calls: inlining stops at \
              {MAX_REPEATED_INSTRUCTIONS} repeated instructions or {MAX_CALL_DEPTH} levels"
         )
     });
-    let missing = (!reading.missing_bodies.is_empty()).then(|| {
+    let missing = of_missing_bodies(name, &reading.missing_bodies);
+    let classified = fallback.map(|Fallback { model, reason }| {
+        format!("kernel '{name}' has no formula, so the classifier {model} decides: {reason}")
+    });
+    classified.into_iter().chain(cut_short).chain(missing)
+}
+
+pub(crate) fn of_formula(
+    kernel: Kernel,
+    formula: &Formula,
+    launch: &Launch,
+) -> impl Iterator<Item = String> {
+    let name = printable(&kernel.name());
+    of_missing_bodies(&name, &formula.missing_bodies)
+        .into_iter()
+        .chain(of_dropped_names(&name, formula, launch))
+}
+
+fn of_missing_bodies(name: &str, missing: &[String]) -> Option<String> {
+    (!missing.is_empty()).then(|| {
         format!(
             "kernel '{name}' was judged without the body of {}; for a plain `inline` function, \
              write `static inline` or pass -fgnu89-inline, and otherwise link the body in first",
-            listed(&reading.missing_bodies)
+            listed(missing)
         )
-    });
-    cut_short.into_iter().chain(missing)
+    })
+}
+
+/// Plain clang drops the arguments' names, and an `arg` that goes by one would then do nothing.
+fn of_dropped_names(name: &str, formula: &Formula, launch: &Launch) -> Option<String> {
+    let lacks_value = |it: &&Argument| !it.is_named() && launch.argument(it.position, "").is_none();
+    let mut unknown = launch.unknown_arguments([formula].into_iter());
+    let key = unknown.find(|key| matches!(key, ArgumentKey::Name(_)))?;
+    let first = formula.needed_arguments().into_iter().find(lacks_value)?;
+    Some(format!(
+        "kernel '{name}' has no names for its arguments, so '{}' matches none; compile with \
+         -fno-discard-value-names, or give a position, as in arg={}=VALUE",
+        printable(&key.to_string()),
+        first.position
+    ))
 }
 
 /// `cut_short` has the kernels that found the module's budget spent.
@@ -89,7 +126,7 @@ fn of_launch_without_machine(options: &Options) -> Option<String> {
     names.retain(|name| FOR_TIMES.contains(name));
     names.dedup();
     (!names.is_empty())
-        .then(|| format!("without 'machine', these options do nothing: {}", names.join(", ")))
+        .then(|| format!("a classifier has no use for these options: {}", names.join(", ")))
 }
 
 fn listed(names: &[String]) -> String {

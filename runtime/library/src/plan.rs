@@ -32,7 +32,8 @@ pub enum Access {
 /// A launch, or anything else that either device can do.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Task {
-    /// The task's time on each device, with its buffers in place.
+    /// The task's time on each device, with its buffers in place. It is infinite on one that cannot
+    /// run it.
     pub seconds: PerDevice<f64>,
     /// Each access comes with its buffer's index.
     pub accesses: Vec<(usize, Access)>,
@@ -75,8 +76,13 @@ pub fn plan(processors: &PerDevice<Processor>, tasks: &[Task], buffers: &[Buffer
 
     // The source's side is the CPU. The first nodes are the tasks.
     let mut network = Network::default();
+    // Where a device cannot run a task, it costs more than all other tasks and moves together.
+    let finite = tasks.iter().flat_map(|task| task.seconds).filter(|seconds| seconds.is_finite());
+    let moves = versions.iter().flat_map(|version| Device::BOTH.map(|it| costs(version, Some(it))));
+    let moves = moves.map(|costs| costs.read_back + costs.readers.cpu + costs.readers.gpu);
+    let forbidden = 1.0 + 2.0 * finite.chain(moves).sum::<f64>();
     for task in tasks {
-        network.add_node(task.seconds.gpu - task.seconds.cpu);
+        network.add_node(task.seconds.gpu.min(forbidden) - task.seconds.cpu.min(forbidden));
     }
     for version in &versions {
         let readers = &version.readers;
@@ -118,7 +124,9 @@ pub fn plan(processors: &PerDevice<Processor>, tasks: &[Task], buffers: &[Buffer
 fn check(tasks: &[Task], buffers: &[Buffer]) -> Result<()> {
     let is_time = |seconds: &f64| (0.0..1e290).contains(seconds);
     let is_sound = |task: &Task| {
-        task.seconds.each_ref().into_iter().all(is_time)
+        let PerDevice { cpu, gpu } = task.seconds;
+        (is_time(&cpu) && (is_time(&gpu) || gpu == f64::INFINITY)
+            || is_time(&gpu) && cpu == f64::INFINITY)
             && task.accesses.iter().all(|it| it.0 < buffers.len())
     };
     let cause = match tasks.iter().position(|task| !is_sound(task)) {

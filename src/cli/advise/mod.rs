@@ -9,6 +9,7 @@ use anyhow::{bail, ensure};
 use devmap::advice::{Advice, Run, advise};
 use devmap_files::find_program;
 use devmap_files::{align_columns, parse_count, printable, refuse_overwrite, write_atomic};
+use devmap_machine::DEFAULT_MACHINE;
 use devmap_measure::recording::Reason;
 use devmap_measure::recording::trace::trace;
 use devmap_runtime::{Machine, Program, open_machine};
@@ -31,7 +32,7 @@ Examples:
 pub struct Arguments {
     /// A folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`
     #[arg(long, value_name = "MACHINE")]
-    machine: String,
+    machine: Option<String>,
     /// Where it runs: an index from `devmap devices`, or part of a name
     #[arg(long, value_name = "DEVICE", default_value = "0")]
     device: String,
@@ -49,7 +50,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let machine = open_machine(Some(&arguments.machine))?;
+    let machine = open_machine(Some(arguments.machine.as_deref().unwrap_or(DEFAULT_MACHINE)))?;
     let command = arguments.program.command.clone();
     // Any of the program's arguments may name a file that it reads.
     let on_path = command[0].to_str().and_then(find_program);

@@ -4,8 +4,8 @@ mod times;
 
 use crate::decide;
 use crate::guard::Guard;
-use crate::options::{ClangFlags, Deciding, OptionFlags, default_note};
-use crate::output::{self, columns, log, print, print_json};
+use crate::options::{ClangFlags, Deciding, OptionFlags};
+use crate::output::{self, columns, print, print_json};
 use anyhow::{anyhow, ensure};
 use devmap::explain::{Explanation, Filter, Influence, explain};
 use devmap::map;
@@ -18,7 +18,7 @@ const EXAMPLES: &str = "\
 Examples:
   devmap explain matmul.cl --machine ryzen-7-3700x+rtx-2080 --global 512x512 --arg n=512
   devmap explain matmul.cl --machine my-machine --global NxN --arg n=N --svg times.svg
-  devmap explain saxpy.cl --transfer 64MiB --wgsize 256
+  devmap explain saxpy.cl --platform amd-tahiti --transfer 64MiB --wgsize 256
   devmap explain kernels.cl --kernel nbody --svg nbody.svg";
 
 /// The report's launch has this value for the variable. The sweep goes through all.
@@ -30,7 +30,7 @@ const SHOWN_VALUE: u64 = 256;
 pub struct Arguments {
     /// A .cl, .ll, .bc or .spv file, or `-`. Source is compiled with line numbers; IR needs -g for them
     file: PathBuf,
-    /// Plot both times over the launch's variable; without --machine, draw the decision map
+    /// Plot both times over the launch's variable; for a classifier, draw the decision map
     #[arg(long, value_name = "OUT.svg")]
     svg: Option<PathBuf>,
     /// Print JSON
@@ -45,7 +45,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { file, svg, json, options, clang } = arguments;
     let (template, mut given) = (options.template(), options.options_at(SHOWN_VALUE));
-    if given.machine.is_none() {
+    if given.timing_machine().is_none() {
         given = options.options();
     }
     let judge = Judge::load(given)?;
@@ -61,7 +61,6 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         if let Some(machine) = judge.machine() {
             return times::run(decisions, machine, &template, options.min_confidence, svg, json);
         }
-        default_note(options).inspect(|note| log(note));
         let model = judge.classifier().expect("what has no machine has a classifier");
         let all = judged.decisions().map(|(kernel, decision)| {
             explain(kernel, model, decision.clone()).map_err(|cause| anyhow!(cause))

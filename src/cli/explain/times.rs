@@ -38,7 +38,7 @@ pub fn run(
             all.iter().filter_map(|it| Some((&*it.decision.name, it.sweep.as_ref()?))).collect();
         ensure!(
             !panels.is_empty(),
-            "--svg plots a launch that is written in one variable, such as --global NxN --arg n=N"
+            "--svg plots a launch whose size is left out, or is written in one variable, such as --global NxN --arg n=N"
         );
         write_atomic(svg, plot::draw(&panels, machine).as_bytes())?;
     }
@@ -49,19 +49,25 @@ pub fn run(
         )?);
     }
     let text = |Explanation { decision, sweep }: &Explanation| {
-        let timing = decision.timing().expect("a machine decided");
+        let (sentence, model) = (decision.sentence(min_confidence), machine.identity());
+        let Some(timing) = decision.timing() else {
+            return format!("{}\n", sentence.by(decision.model(&model)));
+        };
         let (title, body) = match sweep {
+            Some(sweep) if template.variable().is_none() => {
+                (sentence.to_string(), breakdown(machine, timing) + "\n" + &sweep_table(sweep))
+            }
             Some(sweep) => (
                 format!("{}: {}", printable(&decision.name), break_even(sweep)),
                 sweep_table(sweep),
             ),
-            None => (decision.sentence(min_confidence).to_string(), breakdown(machine, timing)),
+            None => (sentence.to_string(), breakdown(machine, timing)),
         };
         let notes: String =
             timing.assumptions().map(|assumption| format!("\nnote: {assumption}")).collect();
         format!(
             "{title} by {}\n\n{body}{notes}{}",
-            printable(&machine.identity()),
+            printable(&model),
             if notes.is_empty() { "" } else { "\n" }
         )
     };
@@ -102,12 +108,17 @@ fn breakdown(machine: &Machine, timing: &Timing) -> String {
 fn break_even(sweep: &Sweep) -> String {
     let variable = &sweep.variable;
     let changes = sweep
+        .crossovers
         .break_even
         .iter()
         .map(|even| format!(", then {} from {variable} = {}", even.device.name(), even.value));
     let last = sweep.points.last().map_or(0, |point| point.value);
-    let always = sweep.break_even.is_empty().then(|| format!(" at every {variable} up to {last}"));
-    [sweep.first.name().to_owned()].into_iter().chain(changes).chain(always).collect()
+    let always = sweep
+        .crossovers
+        .break_even
+        .is_empty()
+        .then(|| format!(" at every {variable} up to {last}"));
+    [sweep.crossovers.first.name().to_owned()].into_iter().chain(changes).chain(always).collect()
 }
 
 fn sweep_table(sweep: &Sweep) -> String {
@@ -120,7 +131,7 @@ fn sweep_table(sweep: &Sweep) -> String {
         .filter(|point| point.value.is_power_of_two() && point.value.ilog2() % 2 == 0);
     let lines = shown.map(|point| {
         let [cpu, gpu] = [point.seconds.cpu, point.seconds.gpu];
-        let faster = point.device().name().to_owned();
+        let faster = point.device.name().to_owned();
         [
             point.value.to_string(),
             faster,

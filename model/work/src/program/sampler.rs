@@ -6,6 +6,8 @@ use super::{Evaluator, Parameter};
 /// Both are budgets, chosen by judgement to keep an evaluation within milliseconds.
 const TERMS: f64 = 1024.0;
 const NESTED_TERMS: f64 = 16.0;
+/// A rough evaluation adds this many times fewer terms, as a search makes hundreds of them.
+const ROUGHNESS: f64 = 64.0;
 /// Its multiples spread evenly, and follow no period that a kernel has.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
 
@@ -19,13 +21,19 @@ pub struct Sampler<P> {
     parameter: P,
     /// How many terms the next sum may add, if it is inside another.
     allowance: Option<f64>,
+    /// The allowance of an outermost sum is divided by this.
+    roughness: f64,
     /// True if some sum was estimated.
     pub has_sampled: bool,
 }
 
 impl<P: Fn(Parameter) -> f64> Sampler<P> {
     pub fn new(parameter: P) -> Self {
-        Self { parameter, allowance: None, has_sampled: false }
+        Self { parameter, allowance: None, roughness: 1.0, has_sampled: false }
+    }
+
+    pub fn rough(parameter: P) -> Self {
+        Self { roughness: ROUGHNESS, ..Self::new(parameter) }
     }
 }
 
@@ -44,7 +52,7 @@ impl<P: Fn(Parameter) -> f64> Evaluator for Sampler<P> {
         term: &mut dyn FnMut(&mut Self, f64) -> f64,
     ) -> f64 {
         let (outer, count) = (self.allowance, count.max(0.0));
-        let allowance = outer.unwrap_or_else(|| allowance(height));
+        let allowance = outer.unwrap_or_else(|| allowance(height) / self.roughness);
         let samples = count.min(allowance.powf(1.0 / f64::from(height)).round().max(1.0));
         self.has_sampled |= samples < count;
         self.allowance = Some(allowance / samples);

@@ -66,14 +66,15 @@ pub(crate) fn formula(kernel: Value, budget: &Budget) -> Result<Formula, String>
         copy.simplify(OPTIMISE);
     }
     let lowered = body::lower(&copy, &signature.spaces);
-    lowered.missing_bodies(kernel)?;
+    let missing_bodies = lowered.missing_bodies(kernel)?;
     if lowered.body.loops.iter().any(|inner| inner.depth > MAX_LOOP_DEPTH) {
         return Err(format!("its loops nest deeper than {MAX_LOOP_DEPTH}"));
     }
     let own_limit = FUEL + FUEL_PER_NODE * lowered.body.nodes.len() as u64;
     let fuel = own_limit.min(budget.terms.get());
     Algebra::with(fuel, |algebra| {
-        let formula = count(algebra, &copy, &lowered, &signature);
+        let formula =
+            count(algebra, &copy, &lowered, &signature).map(|it| Formula { missing_bodies, ..it });
         budget.terms.set(budget.terms.get() - (fuel - algebra.fuel()));
         formula.filter(|_| !algebra.has_failed()).ok_or(match fuel < own_limit {
             true => "the module's budget for counting work is spent; split the module".to_owned(),
@@ -118,6 +119,8 @@ fn count<'a>(
         .filter(|&&feature| features[feature] != 0.0)
         .map(|&feature| (feature.name().to_owned(), features[feature] as f32));
     Some(Formula {
+        ids: Some(flow.values.id_spans),
+        declared_local_bytes: declared_local_bytes(copy, lowered),
         format: FORMULA_FORMAT,
         dimensions: flow.values.dimensions,
         required_local: signature.required_local,
@@ -128,6 +131,17 @@ fn count<'a>(
         outline: totals.outline,
         features: features.collect(),
         assumptions: assumptions::assumptions(&flow.values.guesses, lowered, signature),
+        missing_bodies: Vec::new(),
         steps: exporter.finish().ok()?,
     })
+}
+
+/// Adds up the local arrays that the kernel uses.
+fn declared_local_bytes(copy: &Canonical, lowered: &Lowered) -> u64 {
+    let layout = copy.function().layout().expect("the copy is a function");
+    let nodes = lowered.body.nodes.iter().zip(&lowered.sources);
+    let arrays = nodes.filter(|(node, _)| node.op == body::Op::Memory(Space::Local));
+    arrays
+        .filter_map(|(_, array)| Some(layout.bytes(array.initialiser()?.ty())))
+        .fold(0, u64::saturating_add)
 }

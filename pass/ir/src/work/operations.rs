@@ -4,6 +4,7 @@ use super::arithmetic::{arithmetic, read, truncated};
 use super::assumptions::{Guess, SUB_GROUP_SIZE};
 use super::values::{Symbolic, Values};
 use crate::body::*;
+use devmap_work::IdSpan;
 use devmap_work::algebra::{Condition, Expr, Test, Variable};
 use devmap_work::program::Parameter;
 
@@ -92,6 +93,12 @@ impl<'a> Values<'_, 'a> {
             self.guesses.insert((node, Guess::SubGroupSize));
         }
         self.dimensions = self.dimensions.max(at + 1);
+        let span = match kind {
+            Id::Global | Id::Group | Id::GlobalLinear => IdSpan::Launch,
+            Id::Local | Id::LocalLinear | Id::Lane(_) | Id::SubGroup => IdSpan::Group,
+            _ => IdSpan::None,
+        };
+        self.id_spans[usize::from(at)] = self.id_spans[usize::from(at)].max(span);
         let width = algebra.constant(SUB_GROUP_SIZE);
         match kind {
             Id::Global => algebra.variable(Variable::global_id(at)),

@@ -5,6 +5,7 @@
 use super::assumptions::Guesses;
 use super::signature::Signature;
 use crate::body::*;
+use devmap_work::IdSpan;
 use devmap_work::algebra::{Algebra, Condition, Expr, Logic, Test, Variable, Variables};
 use index_vec::{IndexVec, index_vec};
 
@@ -30,6 +31,7 @@ pub(super) struct Values<'k, 'a> {
     pub guesses: Guesses,
     /// The ids that have been read span this many dimensions of the launch.
     pub dimensions: u8,
+    pub id_spans: [IdSpan; 3],
     unknowns: u32,
 }
 
@@ -51,6 +53,7 @@ impl<'k, 'a> Values<'k, 'a> {
             last_iterations: index_vec![None; body.loops.len()],
             guesses: Guesses::new(),
             dimensions: 0,
+            id_spans: Default::default(),
             unknowns: body.nodes.len() as u32,
         }
     }

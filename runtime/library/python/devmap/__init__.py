@@ -95,7 +95,7 @@ class Plan:
 
 
 class Machine:
-    """`name` is as for `devmap predict --machine`; by default it is $DEVMAP_MACHINE."""
+    """`name` is as for `devmap predict --machine`; by default it is $DEVMAP_MACHINE, or a desktop."""
 
     def __init__(self, name: str | os.PathLike[str] | None = None) -> None:
         self._handle = _make(library.devmap_machine_open, None if name is None else _text(name))

@@ -37,7 +37,8 @@ typedef struct devmap_program devmap_program;
 typedef struct devmap_kernel devmap_kernel;
 
 /* `name` is a folder from `devmap calibrate`, a machine file, or CPU+GPU from `devmap machines`.
- * NULL takes it from the environment variable DEVMAP_MACHINE. */
+ * "host" is this computer. NULL takes it from the environment variable DEVMAP_MACHINE, or else is
+ * ryzen-7-7700x+rtx-4070. */
 devmap_status devmap_machine_open(const char *name, devmap_machine **machine);
 
 /* Its programs stay usable. NULL is allowed. */
@@ -90,7 +91,7 @@ typedef struct {
    * devices have been observed. */
   int sure;
   double p_gpu;
-  double total[2];  /* what the host waits for the transfer and all launches */
+  double total[2];  /* the transfer and all launches; infinite where a device cannot run them */
   double kernel[2]; /* one launch, by the device's clock */
   double transfer[2];
 } devmap_answer;
