@@ -23,7 +23,7 @@ pub fn load(
     })
 }
 
-/// Each row's kernel as clang makes it from the table's `src` column, where that compiles.
+/// Gives each row's kernel as clang makes it from the table's `src` column, where that compiles.
 pub fn recompile(data: &Dataset, frontend: &Frontend) -> Result<Vec<Option<Summary>>> {
     let sources: BTreeSet<&String> =
         data.rows.iter().filter_map(|row| row.entry.source.as_ref()).collect();
@@ -37,7 +37,7 @@ pub fn recompile(data: &Dataset, frontend: &Frontend) -> Result<Vec<Option<Summa
     Ok(data.rows.iter().map(|row| compiled[row.entry.source.as_deref()?].clone()).collect())
 }
 
-/// The static features of one kernel in OpenCL `source`, in the order of their names.
+/// Gives the static features of one kernel in OpenCL `source`, in the order of their names.
 pub fn static_features(source: &str, kernel: &str, flags: &[String]) -> Result<Vec<(String, f64)>> {
     let frontend = Frontend { flags: flags.iter().map(Into::into).collect() };
     frontend
@@ -45,7 +45,7 @@ pub fn static_features(source: &str, kernel: &str, flags: &[String]) -> Result<V
         .map_err(|cause| Error::new(format!("clang cannot compile '{kernel}': {cause}")))?
 }
 
-/// The same, of a kernel in IR.
+/// Gives the static features of one kernel of a module, in the order of their names.
 pub fn features_in(module: Module, kernel: &str) -> Result<Vec<(String, f64)>> {
     let found = summarise(module, Tokeniser::Semantic).into_iter().find(|(name, _)| name == kernel);
     let summary = found

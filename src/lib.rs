@@ -9,7 +9,6 @@ pub mod explain;
 mod frontend;
 pub mod header;
 pub mod input;
-pub mod map;
 pub mod plot;
 pub mod rules;
 mod spirv;

@@ -6,7 +6,7 @@ use devmap_machine::{Doubles, Kind, Limits, Link, Processor, Sheet};
 use devmap_model::PerDevice;
 use std::path::Path;
 
-/// From the probes that lie beside a table from `calibrate`; `None` where there are none.
+/// Reads the probes that `calibrate` left beside a table, if there are any.
 pub fn probed(table: &Path) -> Result<Option<PerDevice<Processor>>> {
     let folder = table.with_file_name("");
     let probes = folder.join(Probes::FILE).exists().then(|| Probes::read(&folder)).transpose()?;
@@ -17,6 +17,7 @@ pub fn typical() -> PerDevice<Processor> {
     [Kind::Cpu, Kind::Gpu].map(|kind| Sheet::typical(kind).processor(kind)).into()
 }
 
+/// The figures that stand in for what a driver does not tell are tuned by judgement.
 fn processor(
     DeviceProbes { device, launch_overhead_seconds, write, read, .. }: &DeviceProbes,
 ) -> Processor {

@@ -14,7 +14,6 @@ pub mod measure;
 pub mod method;
 pub mod model;
 mod physical;
-pub mod plot;
 pub mod predict;
 pub mod profile;
 pub mod rank;

@@ -1,6 +1,6 @@
 //! `devmap calibrate`
 
-use crate::train;
+use crate::train::{Job, load};
 use devmap::Frontend;
 use devmap_calibration::Flags;
 use devmap_trainer::Seed;
@@ -29,11 +29,9 @@ pub fn run(Arguments { timing, platform }: Arguments) -> anyhow::Result<()> {
     timing.run("devmap")?;
     let (recipe, seed) = (Recipe::TUNED, Seed(timing.seed));
     let table = timing.output.join("dataset.csv");
-    let timed = train::load(&table, recipe.tokeniser(), &Frontend::default(), LEAST_ROWS)?;
-    let model = train::train_model(&timed.dataset, None, &recipe, seed, &platform);
-    let machine = train::timing_recipe(&table, &timed, None, seed)?;
-    let machine = machine
-        .map(|recipe| train::train_machine(&timed, &recipe, Extent::Whole, &platform))
-        .transpose()?;
-    train::write(&timing.output, &timed, &platform, &model, machine.as_ref())
+    let timed = load(&table, recipe.tokeniser(), &Frontend::default(), LEAST_ROWS)?;
+    let (extent, platform) = (Extent::Whole, &platform);
+    let job =
+        Job { table: &table, recipe, recompiled: None, machine: None, extent, seed, platform };
+    job.run(&timed, &timing.output)
 }

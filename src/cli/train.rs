@@ -6,13 +6,13 @@ use crate::output::{log, progress_bar, warn_all};
 use anyhow::{Context, ensure};
 use devmap::timed::{self, TimedData};
 use devmap::{Frontend, data, start};
-use devmap_files::{refuse_overwrite, write_folder_atomic};
+use devmap_files::refuse_overwrite;
 use devmap_judge::ModelChoice;
-use devmap_machine::{CorrectionFiles, MACHINE_FILE, Machine};
-use devmap_model::{MODEL_FILES, Model, ModelFiles, Summary, Tokeniser};
+use devmap_machine::Machine;
+use devmap_model::{Device, Summary, Tokeniser};
 use devmap_trainer::recipes::{LEAST_ROWS, Part, Recipe, Source, sole_winner};
-use devmap_trainer::timing::{self, Extent, TimingRecipe, TrainedMachine};
-use devmap_trainer::{DataTable, Dataset, Seed};
+use devmap_trainer::timing::{Extent, TimingRecipe, TrainedMachine};
+use devmap_trainer::{DataTable, Dataset, Seed, output};
 use std::path::{Path, PathBuf};
 
 const EXAMPLES: &str = "\
@@ -83,7 +83,7 @@ impl TrainingFlags {
         Seed(self.seed)
     }
 
-    /// A folder, or a platform's shipped model of this recipe.
+    /// Finds a folder, or a platform's shipped model of this recipe.
     pub fn named_model(&self, name: &str) -> ModelChoice {
         match (ModelChoice::named(name), self.recipe) {
             (choice, RecipeName::Tuned) => choice,
@@ -94,8 +94,8 @@ impl TrainingFlags {
         }
     }
 
-    /// With the model that it is of.
-    pub fn source(&self) -> anyhow::Result<Option<(Source, Model)>> {
+    /// Loads the model that `--from` names.
+    pub fn source(&self) -> anyhow::Result<Option<Source>> {
         self.from.as_deref().map(load_source).transpose()
     }
 
@@ -112,115 +112,120 @@ fn conflict(message: &str) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 
-fn load_source(name: &str) -> anyhow::Result<(Source, Model)> {
+fn load_source(name: &str) -> anyhow::Result<Source> {
     let model = ModelChoice::named(name)
         .load()
         .context("--from takes nvidia-gtx970, amd-tahiti or a model folder")?;
-    let source = Source::from_model(&model)
-        .with_context(|| format!("{name}: --from needs a model that the tuned recipe trained"))?;
-    Ok((source, model))
+    Source::from_model(&model)
+        .with_context(|| format!("{name}: --from needs a model that the tuned recipe trained"))
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { data, output, platform, recompile, correction, training, clang } = arguments;
     ensure!(!output.is_file(), "{}: a model is a folder, but this is a file", output.display());
-    let source = training.source()?.map(|(source, _)| source);
+    let source = training.source()?;
     let recipe = training.recipe(source.as_ref(), Vec::new());
     // The --from model and the --machine may be adapted in place.
-    let machine_files = [MACHINE_FILE, CorrectionFiles::NETWORK, CorrectionFiles::TREES];
-    let outputs: Vec<PathBuf> =
-        MODEL_FILES.iter().chain(&machine_files).map(|name| output.join(name)).collect();
-    let mut frontend = Frontend::from(clang);
+    let (outputs, mut frontend) = (output::files(&output), Frontend::from(clang));
     let guard = Guard::new(&outputs, [&data], &mut frontend)?;
     let timed = load(&data, recipe.tokeniser(), &frontend, LEAST_ROWS)?;
     refuse_overwrite(&outputs, timed.dataset.rows.iter().map(|row| &row.entry.file))?;
     guard.check_includes()?;
     let recompiled =
         recompile.then(|| self::recompile(&data, &timed.dataset, &frontend)).transpose()?;
-    let platform = platform.unwrap_or_else(|| default_platform(&data).to_owned());
-    let model =
-        train_model(&timed.dataset, recompiled.as_deref(), &recipe, training.seed(), &platform);
-    let extent = [Extent::Whole, Extent::Trees, Extent::Formula][correction as usize];
-    let machine = timing_recipe(&data, &timed, training.machine.as_deref(), training.seed())?;
-    let machine =
-        machine.map(|recipe| train_machine(&timed, &recipe, extent, &platform)).transpose()?;
-    write(&output, &timed, &platform, &model, machine.as_ref())
+    let job = Job {
+        table: &data,
+        recipe,
+        recompiled,
+        machine: training.machine.as_deref(),
+        extent: [Extent::Whole, Extent::Trees, Extent::Formula][correction as usize],
+        seed: training.seed(),
+        platform: platform.as_deref().unwrap_or(DataTable::platform(&data)),
+    };
+    job.run(&timed, &output)
 }
 
-/// `None` where the table has no row for a machine.
+/// What `train` and `calibrate` both do once a table is loaded.
+pub struct Job<'a> {
+    pub table: &'a Path,
+    pub recipe: Recipe<'a>,
+    pub recompiled: Option<Vec<Option<Summary>>>,
+    /// The machine that the rows refine.
+    pub machine: Option<&'a str>,
+    pub extent: Extent,
+    pub seed: Seed,
+    pub platform: &'a str,
+}
+
+impl Job<'_> {
+    /// Trains a model, and a machine if the table has launch sizes, and writes them to `folder`.
+    pub fn run(self, timed: &TimedData, folder: &Path) -> anyhow::Result<()> {
+        let Self { table, recipe, recompiled, machine, extent, seed, platform } = self;
+        let (rows, count) = (timed.dataset.all(), timed.dataset.rows.len());
+        if let Some(winner) = sole_winner(&rows).map(Device::name) {
+            log(format!(
+                "note: the {winner} wins all {count} rows, so this model always chooses it"
+            ));
+        }
+        let bar = progress_bar(recipe.steps(), "training");
+        let trained = match recompiled {
+            Some(recompiled) => recipe.train_augmented(&rows, &recompiled, seed, &|| bar.inc(1)),
+            None => recipe.train(&rows, seed, &|| bar.inc(1)),
+        };
+        drop(bar);
+        let fit = |recipe: TimingRecipe| {
+            let bar = progress_bar(TimingRecipe::STEPS, "fitting times");
+            recipe.train(&timed.rows, extent, platform, &|| bar.inc(1))
+        };
+        let machine = timing_recipe(table, timed, machine, seed)?.map(fit).transpose()?;
+        let model = trained.export(platform, seed, count);
+        output::write(folder, &model, machine.as_ref())?;
+        log(format!(
+            "wrote {platform}@{} to {}, from {count} rows",
+            model.digest(),
+            folder.display()
+        ));
+        if let Some(TrainedMachine { machine, .. }) = machine {
+            let (name, count) = (machine.identity(), timed.rows.len());
+            let (cpu, gpu) = (machine.devices.cpu.error, machine.devices.gpu.error);
+            log(format!("wrote the machine {name} there too, from {count} rows"));
+            log(format!(
+                "on unseen kernels, expect times within a median factor of {cpu:.2} on the CPU, \
+                 and {gpu:.2} on the GPU"
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Fails unless some row has launch sizes and kernel times, which `flag` needs.
+pub fn require_times(flag: &str, table: &Path, timed: &TimedData) -> anyhow::Result<()> {
+    let columns = "global,local,args,kernel_cpu,kernel_gpu";
+    ensure!(!timed.rows.is_empty(), "{}: {flag} needs rows with {columns}", table.display());
+    Ok(())
+}
+
+/// Gives `None` if the table has no row that a machine could be fitted to.
 pub fn timing_recipe(
-    path: &Path,
+    table: &Path,
     timed: &TimedData,
     machine: Option<&str>,
     seed: Seed,
 ) -> anyhow::Result<Option<TimingRecipe>> {
-    if timed.rows.is_empty() {
-        ensure!(
-            machine.is_none(),
-            "{}: --machine needs rows with global,local,args,kernel_cpu,kernel_gpu",
-            path.display()
-        );
-        return Ok(None);
-    }
     let known = match machine {
         Some(name) => {
+            require_times("--machine", table, timed)?;
             let start = Machine::named(name)?;
             warn_all(&start.notes);
             Some(start.devices)
         }
-        None => start::probed(path)?,
+        None if timed.rows.is_empty() => return Ok(None),
+        None => start::probed(table)?,
     };
     if known.is_none() {
         log("note: the machine's link and dispatch times are typical ones; --machine names better");
     }
     Ok(Some(TimingRecipe { start: known.unwrap_or_else(start::typical), seed }))
-}
-
-pub fn train_machine(
-    timed: &TimedData,
-    recipe: &TimingRecipe,
-    extent: Extent,
-    name: &str,
-) -> anyhow::Result<TrainedMachine> {
-    let bar = progress_bar(timing::STEPS, "fitting times");
-    Ok(recipe.train(&timed.rows.iter().collect::<Vec<_>>(), extent, name, &|| bar.inc(1))?)
-}
-
-/// Replaces the model and the machine as one.
-pub fn write(
-    output: &Path,
-    timed: &TimedData,
-    platform: &str,
-    model: &ModelFiles,
-    machine: Option<&TrainedMachine>,
-) -> anyhow::Result<()> {
-    let of_machine = machine.map(TrainedMachine::files).unwrap_or_default();
-    let files = MODEL_FILES
-        .into_iter()
-        .zip(&model.0)
-        .chain(of_machine.iter().map(|(name, bytes)| (*name, bytes)));
-    write_folder_atomic(
-        output,
-        &files.map(|(name, bytes)| (name, &bytes[..])).collect::<Vec<_>>(),
-    )?;
-    log(format!(
-        "wrote {platform}@{} to {}, from {} rows",
-        model.digest(),
-        output.display(),
-        timed.dataset.rows.len()
-    ));
-    if let Some(TrainedMachine { machine, .. }) = machine {
-        let [cpu, gpu] = machine.devices.each_ref().map(|device| device.error).into();
-        log(format!(
-            "wrote the machine {} there too, from {} rows",
-            machine.identity(),
-            timed.rows.len()
-        ));
-        log(format!(
-            "on unseen kernels, expect times within a median factor of {cpu:.2} on the CPU, and {gpu:.2} on the GPU"
-        ));
-    }
-    Ok(())
 }
 
 pub fn recompile(
@@ -243,54 +248,13 @@ pub fn load(
     frontend: &Frontend,
     least_rows: usize,
 ) -> anyhow::Result<TimedData> {
-    let table = DataTable::read(path)?;
-    let rows = table.entries.len();
-    ensure!(
-        rows >= least_rows,
-        "{}: too few rows: training needs {least_rows}, and there are {rows}; record more kernels or sizes",
-        path.display()
-    );
-    let bar = progress_bar(rows, "reading kernels");
+    let table = DataTable::read_at_least(path, least_rows)?;
+    let bar = progress_bar(table.entries.len(), "reading kernels");
     let timed = timed::load(table, tokeniser, frontend, &|| bar.inc(1))?;
     drop(bar);
     if let [first, more @ ..] = &timed.left_out[..] {
-        let more = if more.is_empty() {
-            String::new()
-        } else {
-            format!(" (and {} more rows)", more.len())
-        };
-        log(format!("warning: left out of the times: {first}{more}"));
+        let more = (!more.is_empty()).then(|| format!(" (and {} more rows)", more.len()));
+        log(format!("warning: left out of the times: {first}{}", more.unwrap_or_default()));
     }
     Ok(timed)
-}
-
-pub fn train_model(
-    dataset: &Dataset,
-    recompiled: Option<&[Option<Summary>]>,
-    recipe: &Recipe,
-    seed: Seed,
-    platform: &str,
-) -> ModelFiles {
-    let rows = dataset.all();
-    if let Some(winner) = sole_winner(&rows) {
-        log(format!(
-            "note: the {} wins all {} rows, so this model always chooses it",
-            winner.name(),
-            rows.len()
-        ));
-    }
-    let bar = progress_bar(recipe.steps(), "training");
-    let trained = match recompiled {
-        Some(recompiled) => recipe.train_augmented(&rows, recompiled, seed, &|| bar.inc(1)),
-        None => recipe.train(&rows, seed, &|| bar.inc(1)),
-    };
-    trained.export(platform, seed, rows.len())
-}
-
-fn default_platform(data: &Path) -> &'static str {
-    match data.file_stem().and_then(|stem| stem.to_str()) {
-        Some("cgo17-amd") => "amd-tahiti",
-        Some("cgo17-nvidia") => "nvidia-gtx970",
-        _ => "custom",
-    }
 }

@@ -7,6 +7,11 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::path::Path;
 
+/// Cross-validation is tenfold, as in the paper.
+pub(crate) const FOLDS: usize = 10;
+const DEFAULT_REPEATS: usize = 3;
+
+/// What of a test row must be absent from training.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Protocol {
@@ -31,6 +36,43 @@ pub struct Folds {
     pub repeats: Vec<Vec<usize>>,
 }
 
+/// The folds that a user asks for.
+pub struct FoldRequest<'a> {
+    /// The table that the rows are from.
+    pub data: &'a Path,
+    /// A file of fold numbers. Without one, the folds come from the seed.
+    pub file: Option<&'a Path>,
+    /// An empty list asks for every protocol that the rows allow.
+    pub protocols: &'a [Protocol],
+    pub repeats: Option<usize>,
+    pub seed: Seed,
+}
+
+impl FoldRequest<'_> {
+    /// A protocol that cannot be had is an error if it was named. Otherwise it goes to `note`.
+    pub fn folds(&self, rows: &[&Row], note: impl Fn(Error)) -> Result<Vec<Folds>> {
+        let repeats = self.repeats.unwrap_or(DEFAULT_REPEATS);
+        let from_seed = |protocol| Folds::from_seed(rows, protocol, repeats, self.seed);
+        let (mut all, origin, cause) = match self.file {
+            Some(path) => (Folds::read(path, rows)?, path, "it has no such column"),
+            None => {
+                let all = Protocol::ALL.into_iter().filter_map(from_seed).collect();
+                (all, self.data, "all rows are in one group")
+            }
+        };
+        let is_wanted = |it: &Protocol| self.protocols.is_empty() || self.protocols.contains(it);
+        all.retain(|folds| is_wanted(&folds.protocol));
+        let is_lacking = |&it: &Protocol| all.iter().all(|folds| folds.protocol != it);
+        for protocol in Protocol::ALL.into_iter().filter(is_wanted).filter(is_lacking) {
+            let lack =
+                Error::in_file(origin, format!("no protocol '{}', as {cause}", protocol.name()));
+            if self.protocols.is_empty() { note(lack) } else { return Err(lack) }
+        }
+        all.iter_mut().for_each(|it| it.repeats.truncate(self.repeats.unwrap_or(usize::MAX)));
+        Ok(all)
+    }
+}
+
 impl Folds {
     /// Makes ten folds, or one for each suite. It gives `None` if the rows make only one group.
     pub fn from_seed(
@@ -40,7 +82,7 @@ impl Folds {
         seed: Seed,
     ) -> Option<Self> {
         let (folds, repeats) =
-            if protocol == Protocol::Suites { (rows.len(), 1) } else { (10, repeats) };
+            if protocol == Protocol::Suites { (rows.len(), 1) } else { (FOLDS, repeats) };
         let repeats: Vec<_> = (0..repeats)
             .map(|repeat| deal_folds(rows, protocol, folds, seed.part(repeat)))
             .collect();
@@ -87,7 +129,12 @@ impl Folds {
 }
 
 /// Deals whole groups, in random order, each to the fold that has the fewest rows.
-pub fn deal_folds(rows: &[&Row], protocol: Protocol, folds: usize, seed: Seed) -> Vec<usize> {
+pub(crate) fn deal_folds(
+    rows: &[&Row],
+    protocol: Protocol,
+    folds: usize,
+    seed: Seed,
+) -> Vec<usize> {
     let group_of = groups(rows, protocol);
     let mut members = vec![Vec::new(); rows.len()];
     group_of.iter().enumerate().for_each(|(row, &group)| members[group].push(row));
@@ -133,4 +180,13 @@ pub(crate) fn groups(rows: &[&Row], protocol: Protocol) -> Vec<usize> {
         }
     }
     (0..rows.len()).map(|row| root(&mut leader, row)).collect()
+}
+
+/// Gives the items of one fold, and then all the others.
+pub(crate) fn split<T: Copy>(items: &[T], fold_of: &[usize], fold: usize) -> (Vec<T>, Vec<T>) {
+    let side = |is_held: bool| {
+        let side = items.iter().zip(fold_of).filter(|(_, of)| (**of == fold) == is_held);
+        side.map(|(item, _)| *item).collect()
+    };
+    (side(true), side(false))
 }

@@ -7,6 +7,8 @@ pub mod cnn;
 mod dataset;
 pub mod eval;
 mod folds;
+pub mod output;
+mod quality;
 mod random;
 pub mod recipes;
 pub mod statistics;

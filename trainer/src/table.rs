@@ -1,10 +1,10 @@
 //! Reads the public data set as published, and devmap's own table.
 
 use devmap_files::{Column, Error, Record, Result, Table};
-use devmap_model::LaunchFeatures;
+use devmap_model::{Device, LaunchFeatures, PerDevice};
 use std::path::{Path, PathBuf};
 
-const OWN_COLUMNS: [&str; 6] =
+pub(crate) const OWN_COLUMNS: [&str; 6] =
     ["file", "kernel", "transfer", "wgsize", "runtime_cpu", "runtime_gpu"];
 const TABLE_FORMAT: u64 = 1;
 
@@ -30,8 +30,8 @@ pub struct Entry {
     pub program: String,
     pub suite: String,
     pub launch: LaunchFeatures,
-    /// Milliseconds on the CPU and on the GPU.
-    pub times: [f64; 2],
+    /// The run times in milliseconds.
+    pub times: PerDevice<f64>,
 }
 
 impl DataTable {
@@ -65,7 +65,7 @@ impl DataTable {
                     transfer: record.size(transfer)?,
                     wgsize: record.count(wgsize)?,
                 },
-                times: [time(&record, cpu)?, time(&record, gpu)?],
+                times: PerDevice { cpu: time(&record, cpu)?, gpu: time(&record, gpu)? },
             };
             Ok(if is_public { public(entry, folder, first, second) } else { entry })
         };
@@ -74,6 +74,25 @@ impl DataTable {
             return Err(Error::in_file(path, "the table has no rows"));
         }
         Ok(Self { path: path.to_owned(), entries })
+    }
+
+    /// Fails if the table has fewer than `least` rows.
+    pub fn read_at_least(path: &Path, least: usize) -> Result<Self> {
+        let table = Self::read(path)?;
+        let rows = table.entries.len();
+        let cause = format!(
+            "too few rows: training needs {least}, and there are {rows}; record more kernels or sizes"
+        );
+        if rows >= least { Ok(table) } else { Err(Error::in_file(path, cause)) }
+    }
+
+    /// Names the hardware that a table was measured on. Only the public data's is known.
+    pub fn platform(path: &Path) -> &'static str {
+        match path.file_stem().and_then(|stem| stem.to_str()) {
+            Some("cgo17-amd") => "amd-tahiti",
+            Some("cgo17-nvidia") => "nvidia-gtx970",
+            _ => "custom",
+        }
     }
 }
 
@@ -88,12 +107,12 @@ impl Entry {
     }
 
     pub fn gpu_wins(&self) -> bool {
-        self.times[1] < self.times[0]
+        self.times.faster() == Device::Gpu
     }
 
     /// It is positive if the GPU wins.
     pub fn log_speedup(&self) -> f64 {
-        (self.times[0] / self.times[1]).log2()
+        (self.times.cpu / self.times.gpu).log2()
     }
 }
 

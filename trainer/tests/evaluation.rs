@@ -52,7 +52,7 @@ fn nothing_of_a_test_fold_reaches_training() {
     let honest = dataset();
     let mut spoiled = dataset();
     for (index, row) in spoiled.rows[1..15].iter_mut().enumerate() {
-        row.entry.times.reverse();
+        std::mem::swap(&mut row.entry.times.cpu, &mut row.entry.times.gpu);
         row.entry.launch.transfer *= 1000;
         row.sequence = 100 + index;
         row.summary = Arc::new(Summary {

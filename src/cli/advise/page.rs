@@ -3,10 +3,11 @@
 use super::words;
 use devmap::advice::Advice;
 use devmap_files::{printable, show_seconds};
+use devmap_model::{Device, PerDevice};
 
 const STYLE: &str = include_str!("page.css");
-/// The columns of the CPU's and the GPU's times.
-const TIME_COLUMNS: [usize; 2] = [2, 4];
+/// The column of each device's time.
+const TIME_COLUMNS: PerDevice<usize> = PerDevice { cpu: 2, gpu: 4 };
 
 pub fn write(advice: &Advice, command: &str) -> String {
     let (command, machine) = (escape(command), escape(&advice.machine));
@@ -41,7 +42,7 @@ pub fn write(advice: &Advice, command: &str) -> String {
     )
 }
 
-/// A bar for each device and for the split, with the transfers at its end.
+/// Draws a bar for each device and for the split, with the transfers at its end.
 fn totals(advice: &Advice) -> String {
     let (seconds, transfers) = (advice.seconds, advice.transfers.seconds);
     let alone = [
@@ -66,14 +67,13 @@ fn totals(advice: &Advice) -> String {
 }
 
 fn table(advice: &Advice) -> String {
-    let times =
-        Vec::from_iter(advice.kernels.iter().map(|kernel| <[f64; 2]>::from(kernel.seconds)));
-    let longest = times.as_flattened().iter().copied().fold(0.0, f64::max);
+    let times = Vec::from_iter(advice.kernels.iter().map(|kernel| kernel.seconds));
+    let longest = times.iter().copied().flatten().fold(0.0, f64::max);
     let row = |(at, cells): (usize, &[String; words::HEADINGS.len()])| {
         let cell = |(column, text): (usize, &String)| {
-            let device = TIME_COLUMNS.iter().position(|&it| it == column);
+            let device = Device::BOTH.into_iter().find(|&it| TIME_COLUMNS[it] == column);
             let bar = device.zip(times.get(at)).map_or_else(String::new, |(device, times)| {
-                let bar = bar(["cpu", "gpu"][device], times[device] / longest);
+                let bar = bar(&device.name().to_lowercase(), times[device] / longest);
                 format!("<span class=\"track\">{bar}</span>")
             });
             format!("<td>{}{bar}</td>", escape(text))
@@ -93,6 +93,7 @@ fn bar(class: &str, share: f64) -> String {
     format!("<i class=\"{class}\" style=\"width: {:.2}%\"></i>", 100.0 * share.max(0.0))
 }
 
+/// Keeps a user's text from being read as markup. It is not enough within an attribute.
 fn escape(text: &str) -> String {
     printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -1,22 +1,17 @@
 //! `devmap eval`
 
-mod times;
+mod text;
 
 use crate::options::ClangFlags;
-use crate::output::{columns, log, print, print_json, progress_bar, warn_all};
-use crate::train::{TrainingFlags, load, recompile, timing_recipe};
-use anyhow::{anyhow, ensure};
+use crate::output::{log, print, print_json, progress_bar, warn_all};
+use crate::train::{TrainingFlags, load, recompile, require_times, timing_recipe};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use devmap::Frontend;
 use devmap_machine::Machine;
 use devmap_model::Tokeniser;
-use devmap_trainer::Row;
-use devmap_trainer::eval::{
-    Evaluation, Folds, Outcome, Protocol, Scores, Seen, Subset, score_model,
-};
+use devmap_trainer::eval::{Evaluation, FoldRequest, Protocol, Report};
 use devmap_trainer::recipes::{LEAST_ROWS, Part};
-use devmap_trainer::timing::{TimingOutcome, score_machine};
-use serde::Serialize;
+use devmap_trainer::timing::TimingEvaluation;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -27,8 +22,6 @@ Examples:
   devmap eval cgo17-amd.csv --folds folds.csv --protocol programs --json
   devmap eval cgo17-amd.csv --recipe paper --protocol rows --classifiers
   devmap eval runs/dataset.csv --model nvidia-gtx970";
-
-const DEFAULT_REPEATS: usize = 3;
 
 /// Cross-validate a recipe, or score a model or a machine, beside baselines
 ///
@@ -87,238 +80,62 @@ fn choice<T: Copy + Send + Sync>(
     PossibleValuesParser::new(all.iter().map(|&item| name(item))).try_map(find)
 }
 
-/// A protocol's result, and what a given model had seen of its test rows.
-#[derive(Serialize)]
-struct Section {
-    #[serde(flatten)]
-    outcome: Outcome,
-    #[serde(flatten)]
-    seen: Option<Seen>,
-}
-
-struct Results {
-    /// What kind of thing was scored, and its name.
-    key: &'static str,
-    subject: String,
-    rows: usize,
-    sections: Vec<Section>,
-    times: Vec<TimingOutcome>,
-}
-
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let (frontend, path, seed) =
-        (Frontend::from(arguments.clang.clone()), &arguments.data, arguments.training.seed());
-    let Results { key, subject, rows, mut sections, mut times } =
-        match (&arguments.model, &arguments.training.machine) {
-            (Some(name), _) => {
-                let model = arguments.training.named_model(name).load()?;
-                let dataset = load(path, model.manifest.tokeniser, &frontend, 1)?.dataset;
-                let outcome =
-                    score_model(&model, &dataset.all(), seed).map_err(|cause| anyhow!(cause))?;
-                let seen = Some(Seen::new(&model.manifest.known, &dataset.all(), &outcome));
-                let sections = vec![Section { outcome, seen }];
-                Results {
-                    key: "model",
-                    subject: model.identity(),
-                    rows: dataset.rows.len(),
-                    sections,
-                    times: Vec::new(),
-                }
-            }
-            (None, Some(name)) if arguments.protocol.is_empty() => {
-                let machine = Machine::named(name)?;
-                warn_all(&machine.notes);
-                let rows = load(path, Tokeniser::Semantic, &frontend, 1)?.rows;
-                ensure!(
-                    !rows.is_empty(),
-                    "{}: --machine needs rows with global,local,args,kernel_cpu,kernel_gpu",
-                    path.display()
-                );
-                let times = vec![score_machine(&machine, &rows.iter().collect::<Vec<_>>())?];
-                Results {
-                    key: "machine",
-                    subject: machine.identity(),
-                    rows: rows.len(),
-                    sections: Vec::new(),
-                    times,
-                }
-            }
-            (None, _) => cross_validate(&arguments, &frontend)?,
-        };
+    let Arguments { data, training, .. } = &arguments;
+    let frontend = Frontend::from(arguments.clang.clone());
+    let mut report = match (&arguments.model, &training.machine) {
+        (Some(name), _) => {
+            let model = training.named_model(name).load()?;
+            let dataset = load(data, model.manifest.tokeniser, &frontend, 1)?.dataset;
+            Report::of_model(&model, &dataset.all(), training.seed())?
+        }
+        (None, Some(name)) if arguments.protocol.is_empty() => {
+            let machine = Machine::named(name)?;
+            warn_all(&machine.notes);
+            let timed = load(data, Tokeniser::Semantic, &frontend, 1)?;
+            require_times("--machine", data, &timed)?;
+            Report::of_machine(&machine, &timed.rows)?
+        }
+        (None, _) => cross_validate(&arguments, &frontend)?,
+    };
     if !arguments.predictions {
-        sections.iter_mut().for_each(|section| section.outcome.predictions.clear());
-        times.iter_mut().for_each(|outcome| outcome.predictions.clear());
+        report.forget_predictions();
     }
-    if arguments.json {
-        let mut all = json!({"format": 1, "data": path.to_string_lossy(), "rows": rows, key: subject, "seed": seed.0, "results": sections});
-        if !times.is_empty() {
-            all["times"] = json!(times);
-        }
-        return Ok(print_json(&all)?);
+    if !arguments.json {
+        return Ok(print(text::report(&report))?);
     }
-    let texts = times
-        .iter()
-        .map(times::text)
-        .chain(sections.iter().map(|section| text(section, &subject, rows)));
-    Ok(print(texts.collect::<Vec<_>>().join("\n"))?)
+    let Report { kind, name, rows, results, times } = report;
+    let (data, seed) = (data.to_string_lossy(), training.seed().0);
+    let mut all = json!({"format": 1, "data": data, "rows": rows, kind: name, "seed": seed, "results": results});
+    if !times.is_empty() {
+        all["times"] = json!(times);
+    }
+    Ok(print_json(&all)?)
 }
 
-fn cross_validate(arguments: &Arguments, frontend: &Frontend) -> anyhow::Result<Results> {
-    let (source, source_model) = arguments.training.source()?.unzip();
-    let (path, seed) = (&arguments.data, arguments.training.seed());
-    let recipe = arguments.training.recipe(source.as_ref(), arguments.without.clone());
-    let timed = load(path, recipe.tokeniser(), frontend, LEAST_ROWS)?;
-    ensure!(
-        !(arguments.times && timed.rows.is_empty()),
-        "{}: --times needs rows with global,local,args,kernel_cpu,kernel_gpu",
-        path.display()
-    );
-    let rows = timed.dataset.all();
-    let all_folds = if arguments.times { Vec::new() } else { choose_folds(arguments, &rows)? };
-    let times = timing_recipe(path, &timed, arguments.training.machine.as_deref(), seed)?;
-    let times = times
-        .map(|recipe| times::cross_validate(&recipe, &timed.rows, &arguments.protocol))
-        .transpose()?;
-    let recompiled =
-        arguments.recompile.then(|| recompile(path, &timed.dataset, frontend)).transpose()?;
-    let evaluation = Evaluation {
-        rows: &rows,
-        recipe: &recipe,
-        seed,
-        classifiers: arguments.classifiers,
-        recompiled: recompiled.as_deref(),
-    };
-    let bar = progress_bar(all_folds.iter().map(Evaluation::steps).sum(), "training folds");
-    let section = |folds| {
-        let outcome = evaluation.run(folds, &|| bar.inc(1));
-        let seen =
-            source_model.as_ref().map(|model| Seen::new(&model.manifest.known, &rows, &outcome));
-        Section { outcome, seen }
-    };
-    let sections = all_folds.iter().map(section).collect();
-    Ok(Results {
-        key: "recipe",
-        subject: recipe.name().to_owned(),
-        rows: rows.len(),
-        sections,
-        times: times.unwrap_or_default(),
-    })
-}
-
-fn choose_folds(arguments: &Arguments, rows: &[&Row]) -> anyhow::Result<Vec<Folds>> {
-    let repeats = arguments.repeats.map(usize::from);
-    let from_seed = |protocol| {
-        Folds::from_seed(
-            rows,
-            protocol,
-            repeats.unwrap_or(DEFAULT_REPEATS),
-            arguments.training.seed(),
-        )
-    };
-    let mut all = match &arguments.folds {
-        Some(path) => Folds::read(path, rows)?,
-        None => Protocol::ALL.into_iter().filter_map(from_seed).collect(),
-    };
-    let origin = arguments.folds.as_ref().unwrap_or(&arguments.data).display();
-    let cause = if arguments.folds.is_some() {
-        "it has no such column"
+fn cross_validate(arguments: &Arguments, frontend: &Frontend) -> anyhow::Result<Report> {
+    let Arguments { data, training, protocol: protocols, classifiers, .. } = arguments;
+    let (source, seed) = (training.source()?, training.seed());
+    let recipe = &training.recipe(source.as_ref(), arguments.without.clone());
+    let timed = load(data, recipe.tokeniser(), frontend, LEAST_ROWS)?;
+    let rows = &timed.dataset.all();
+    let folds = if arguments.times {
+        require_times("--times", data, &timed).map(|()| Vec::new())?
     } else {
-        "all rows are in one group"
+        let (file, repeats) = (arguments.folds.as_deref(), arguments.repeats.map(usize::from));
+        let request = FoldRequest { data, file, protocols, repeats, seed };
+        request.folds(rows, |lack| log(format!("note: {lack}")))?
     };
-    for protocol in Protocol::ALL
-        .into_iter()
-        .filter(|&protocol| all.iter().all(|folds| folds.protocol != protocol))
-    {
-        let message = format!("{origin}: no protocol '{}', as {cause}", protocol.name());
-        ensure!(!arguments.protocol.contains(&protocol), message);
-        if arguments.protocol.is_empty() {
-            log(format!("note: {message}"));
-        }
+    let mut times = Vec::new();
+    if let Some(recipe) = timing_recipe(data, &timed, training.machine.as_deref(), seed)? {
+        let evaluation = TimingEvaluation::new(&recipe, protocols);
+        let bar = progress_bar(evaluation.steps(), "fitting times");
+        times = evaluation.run(&timed.rows, &|| bar.inc(1))?;
     }
-    all.retain(|folds| {
-        arguments.protocol.is_empty() || arguments.protocol.contains(&folds.protocol)
-    });
-    all.iter_mut().for_each(|folds| folds.repeats.truncate(repeats.unwrap_or(usize::MAX)));
-    Ok(all)
-}
-
-fn text(Section { outcome, seen }: &Section, subject: &str, rows: usize) -> String {
-    let mut text = match outcome.protocol {
-        Some(protocol) => {
-            format!("{}: {rows} rows, repeats: {}\n", protocol.name(), outcome.repeats)
-        }
-        None => format!("{rows} rows\n"),
-    };
-    let mut scores = vec![Scores { name: subject.to_owned(), ..outcome.model.clone() }];
-    if let Some(Seen { seen_rows, unseen }) = seen {
-        let who = if outcome.protocol.is_some() { "the --from model" } else { "the model" };
-        text += &format!("  {who} has seen {seen_rows} of the {rows} rows in training");
-        text += match (seen_rows, unseen) {
-            (0, _) => "\n",
-            (_, None) => ", so nothing here is a fair test\n",
-            (_, Some(_)) => ", so only the others are a fair test\n",
-        };
-        if *seen_rows > 0 {
-            scores[0].name += ", seen rows included";
-            let name = format!("{subject}, on the {} unseen rows", rows - seen_rows);
-            scores.splice(..0, unseen.clone().map(|unseen| Scores { name, ..unseen }));
-        }
-    }
-    text += &table(scores.iter().chain(&outcome.baselines).chain(&outcome.classifiers));
-    let confusion = outcome.model.confusion;
-    text += &format!(
-        "  where the CPU is faster: chose CPU {}, GPU {}; where the GPU is: chose CPU {}, GPU {}\n",
-        confusion.cpu_as_cpu, confusion.cpu_as_gpu, confusion.gpu_as_cpu, confusion.gpu_as_gpu
-    );
-    text += &format!(
-        "  familiar: {}; unfamiliar: {}\n",
-        subset(outcome.familiar),
-        subset(outcome.unfamiliar)
-    );
-    if let Some(again) = outcome.recompiled {
-        let [before, after, same] =
-            [again.accuracy_as_published, again.accuracy, again.same_decision].map(percent);
-        text += &format!(
-            "  {} rows recompiled: accuracy {before} before, {after} after; same decision {same}\n",
-            again.rows
-        );
-    }
-    let predictions = outcome.predictions.iter().map(|row| {
-        let place = format!("repeat {} fold {} row {}", row.repeat, row.fold, row.row);
-        [
-            place,
-            row.name.clone(),
-            format!("faster {}", row.oracle.name()),
-            format!("chose {}", row.device.name()),
-            format!("p_gpu {:.3}", row.p_gpu),
-        ]
-    });
-    text + &columns("  ", &predictions.collect::<Vec<_>>())
-}
-
-fn table<'a>(scores: impl Iterator<Item = &'a Scores>) -> String {
-    let heading = ["", "accuracy", "spread", "F1", "speed-up", "of oracle", "calibration error"]
-        .map(String::from);
-    let line = |scores: &Scores| {
-        [
-            scores.name.clone(),
-            percent(scores.accuracy),
-            format!("{:.1}", 100.0 * scores.accuracy_spread),
-            format!("{:.3}", scores.f1),
-            format!("{:.2}x", scores.speedup),
-            percent(scores.share_of_oracle),
-            format!("{:.3}", scores.calibration_error),
-        ]
-    };
-    columns("  ", &[heading].into_iter().chain(scores.map(line)).collect::<Vec<_>>())
-}
-
-fn subset(subset: Subset) -> String {
-    subset.accuracy.map_or("no rows".to_owned(), |accuracy| {
-        format!("{} of rows, accuracy {}", percent(subset.share), percent(accuracy))
-    })
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+    let recompiled =
+        arguments.recompile.then(|| recompile(data, &timed.dataset, frontend)).transpose()?;
+    let (classifiers, recompiled) = (*classifiers, recompiled.as_deref());
+    let evaluation = Evaluation { rows, recipe, seed, classifiers, recompiled };
+    let bar = progress_bar(folds.iter().map(Evaluation::steps).sum(), "training folds");
+    Ok(Report { times, ..Report::of_recipe(&evaluation, &folds, &|| bar.inc(1)) })
 }

@@ -8,7 +8,7 @@ use crate::options::{ClangFlags, Deciding, OptionFlags};
 use crate::output::{self, columns, print, print_json};
 use anyhow::{anyhow, ensure};
 use devmap::explain::{Explanation, Filter, Influence, explain};
-use devmap::map;
+use devmap::plot;
 use devmap_files::{printable, write_atomic};
 use devmap_judge::Judge;
 use devmap_model::Model;
@@ -78,7 +78,7 @@ fn show(
 ) -> anyhow::Result<()> {
     let platform = &model.manifest.platform;
     if let Some(svg) = svg {
-        write_atomic(svg, map::draw(all, platform).as_bytes())?;
+        write_atomic(svg, plot::map::draw(all, platform)?.as_bytes())?;
     }
     if json {
         let model = model.identity();

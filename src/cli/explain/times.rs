@@ -40,7 +40,7 @@ pub fn run(
             !panels.is_empty(),
             "--svg plots a launch whose size is left out, or is written in one variable, such as --global NxN --arg n=N"
         );
-        write_atomic(svg, plot::draw(&panels, machine).as_bytes())?;
+        write_atomic(svg, plot::times::draw(&panels, machine)?.as_bytes())?;
     }
     if json {
         let (platform, model) = (&machine.name, machine.identity());

@@ -2,10 +2,10 @@ use super::flags::{SplitFlags, TableFlags, TrainFlags};
 use super::output::{header, print_json, print_table, warn};
 use anyhow::{Context, Result};
 use clap::Args;
+use devmap::plot;
 use devmap_files::{refuse_overwrite, write_folder_atomic};
 use devmap_interference::evaluate::{Evaluation, Scores, evaluate};
 use devmap_interference::method::Method;
-use devmap_interference::plot;
 use devmap_interference::recipe::Recipe;
 use serde_json::json;
 use std::io::{Write, stdout};
@@ -40,7 +40,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let evaluation = evaluation.with_context(|| table.table.display().to_string())?;
     evaluation.warnings.iter().for_each(warn);
     if let Some(folder) = &arguments.plots {
-        let figures = plot::figures(&data.rows, &evaluation)?;
+        let figures = plot::interference::figures(&data.rows, &evaluation)?;
         let files: Vec<_> = figures.iter().map(|(name, svg)| (*name, svg.as_bytes())).collect();
         refuse_overwrite(files.iter().map(|(name, _)| folder.join(name)), split.tables(table))?;
         write_folder_atomic(folder, &files)?;

@@ -3,7 +3,7 @@
 
 use super::outcome::{Opinions, Outcome, outcome};
 use crate::classifiers::Classifier;
-use crate::folds::{Folds, Protocol, deal_folds};
+use crate::folds::{FOLDS, Folds, Protocol, deal_folds, split};
 use crate::recipes::{Recipe, labels, matrix};
 use crate::{Progress, Row, Seed};
 use devmap_model::{Model, Summary};
@@ -27,9 +27,9 @@ impl Evaluation<'_> {
     }
 
     pub fn run(&self, folds: &Folds, progress: Progress) -> Outcome {
+        let all = Vec::from_iter(0..self.rows.len());
         let answer = |&(repeat, fold): &(usize, usize)| {
-            let (held, kept): (Vec<usize>, Vec<usize>) =
-                (0..self.rows.len()).partition(|&row| folds.repeats[repeat][row] == fold);
+            let (held, kept) = split(&all, &folds.repeats[repeat], fold);
             let answers = self.fold(&kept, &held, self.seed.part(repeat).part(fold));
             progress();
             held.into_iter()
@@ -42,7 +42,7 @@ impl Evaluation<'_> {
         {
             repeats[repeat][row] = answer;
         }
-        outcome(self.rows, Some(folds.protocol), &repeats)
+        outcome(self.rows, Some(folds.protocol), &repeats, self.recipe.source().map(|it| &it.known))
     }
 
     fn fold(&self, kept: &[usize], held: &[usize], seed: Seed) -> Vec<Opinions> {
@@ -85,23 +85,19 @@ impl Evaluation<'_> {
 }
 
 /// Scores an existing model. The baselines, which need training, are cross-validated.
-pub fn score_model(model: &Model, rows: &[&Row], seed: Seed) -> Result<Outcome, String> {
+pub(super) fn score_model(model: &Model, rows: &[&Row], seed: Seed) -> Result<Outcome, String> {
     let mut answers = rows
         .par_iter()
         .map(|row| judge(model, &row.summary, row))
         .collect::<Result<Vec<_>, _>>()?;
-    let fold_of = deal_folds(rows, Protocol::Rows, 10, seed);
-    for fold in 0..rows.len().min(10) {
-        let (held, kept): (Vec<usize>, Vec<usize>) =
-            (0..rows.len()).partition(|&row| fold_of[row] == fold);
-        let pick = |part: &[usize]| part.iter().map(|&row| rows[row]).collect::<Vec<_>>();
-        let baseline =
-            launch_alone(&pick(if kept.is_empty() { &held } else { &kept }), &pick(&held));
-        for (at, row) in held.into_iter().enumerate() {
-            answers[row].baselines = vec![baseline[at]];
-        }
+    let fold_of = deal_folds(rows, Protocol::Rows, FOLDS, seed);
+    for fold in 0..rows.len().min(FOLDS) {
+        let (held, kept) = split(rows, &fold_of, fold);
+        let baseline = launch_alone(if kept.is_empty() { &held } else { &kept }, &held);
+        let in_fold = answers.iter_mut().zip(&fold_of).filter(|(_, of)| **of == fold);
+        in_fold.zip(baseline).for_each(|((answer, _), p_gpu)| answer.baselines = vec![p_gpu]);
     }
-    Ok(outcome(rows, None, &[answers]))
+    Ok(outcome(rows, None, &[answers], Some(&model.manifest.known)))
 }
 
 fn jobs(folds: &Folds) -> Vec<(usize, usize)> {

@@ -2,11 +2,13 @@
 
 mod cross_validation;
 mod outcome;
+mod report;
 mod scores;
 mod seen;
 
-pub use crate::folds::{Folds, Protocol};
-pub use cross_validation::{Evaluation, score_model};
+pub use crate::folds::{FoldRequest, Folds, Protocol};
+pub use cross_validation::Evaluation;
 pub use outcome::{HeldOutDecision, Outcome, Recompiled, Subset};
-pub use scores::{Confusion, Scores, gpu_share, is_right};
+pub use report::Report;
+pub use scores::{Confusion, Scores, is_right};
 pub use seen::Seen;

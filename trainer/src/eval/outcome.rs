@@ -1,11 +1,12 @@
 //! Sums up the decisions on held-out rows.
 
+use super::Seen;
 use super::scores::{Scores, gpu_share, is_right};
 use crate::Row;
 use crate::classifiers::Classifier;
 use crate::folds::Protocol;
 use crate::statistics::mean;
-use devmap_model::Device;
+use devmap_model::{Device, Known};
 use serde::Serialize;
 
 #[derive(Debug, Clone, Serialize)]
@@ -23,6 +24,9 @@ pub struct Outcome {
     pub recompiled: Option<Recompiled>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub predictions: Vec<HeldOutDecision>,
+    /// What a given model, or the one that training started from, had seen of these rows.
+    #[serde(flatten)]
+    pub seen: Option<Seen>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -67,14 +71,18 @@ pub struct Opinions {
 
 const BASELINES: [&str; 2] = ["better single device", "trees on the launch alone"];
 
-pub fn outcome(rows: &[&Row], protocol: Option<Protocol>, repeats: &[Vec<Opinions>]) -> Outcome {
-    let scores = |name: &str, pick: &dyn Fn(&Opinions) -> f64| {
-        Scores::new(
-            name,
-            rows,
-            &repeats.iter().map(|answers| answers.iter().map(pick).collect()).collect::<Vec<_>>(),
-        )
+/// `known` describes the training rows of a model that did not come from these folds.
+pub fn outcome(
+    rows: &[&Row],
+    protocol: Option<Protocol>,
+    repeats: &[Vec<Opinions>],
+    known: Option<&Known>,
+) -> Outcome {
+    let pick_all = |pick: &dyn Fn(&Opinions) -> f64| -> Vec<Vec<f64>> {
+        repeats.iter().map(|answers| answers.iter().map(pick).collect()).collect()
     };
+    let scores =
+        |name: &str, pick: &dyn Fn(&Opinions) -> f64| Scores::new(name, rows, &pick_all(pick));
     let answered = || repeats.iter().flat_map(|answers| rows.iter().zip(answers));
     let subset = |familiar: bool| {
         let share = mean(answered().map(|(_, answer)| (answer.familiar == familiar).into()));
@@ -101,7 +109,7 @@ pub fn outcome(rows: &[&Row], protocol: Option<Protocol>, repeats: &[Vec<Opinion
         name: row.entry.name.clone(),
         repeat: at / rows.len(),
         fold: answer.fold,
-        oracle: Device::choose(row.entry.gpu_wins().into()),
+        oracle: row.entry.times.faster(),
         device: Device::choose(answer.p_gpu),
         p_gpu: answer.p_gpu,
         familiar: answer.familiar,
@@ -123,5 +131,6 @@ pub fn outcome(rows: &[&Row], protocol: Option<Protocol>, repeats: &[Vec<Opinion
         unfamiliar: subset(false),
         recompiled: (recompiled.rows > 0).then_some(recompiled),
         predictions: answered().enumerate().map(prediction).collect(),
+        seen: known.map(|known| Seen::new(known, rows, protocol, &pick_all(&|it| it.p_gpu))),
     }
 }

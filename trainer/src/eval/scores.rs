@@ -1,11 +1,10 @@
 //! How good a set of answers is.
 
 use crate::Row;
+use crate::quality::{calibration_error, speedup};
 use crate::statistics::{mean, sample_deviation};
-use devmap_model::Device;
+use devmap_model::{Device, PerDevice};
 use serde::Serialize;
-
-const CALIBRATION_BINS: usize = 10;
 
 /// Shares are fractions of 1. Each figure is the mean over the repeats.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -41,7 +40,7 @@ pub fn is_right(row: &Row, p_gpu: f64) -> bool {
 }
 
 /// The share of rows that the GPU wins.
-pub fn gpu_share(rows: &[&Row]) -> f64 {
+pub(super) fn gpu_share(rows: &[&Row]) -> f64 {
     mean(rows.iter().map(|row| row.entry.gpu_wins().into()))
 }
 
@@ -55,7 +54,7 @@ impl Scores {
         };
         let accuracy_by_repeat: Vec<f64> = repeats.iter().map(accuracy_of).collect();
         let accuracy = mean(accuracy_by_repeat.iter().copied());
-        let single = gpu_share(rows);
+        let single = Device::choose(gpu_share(rows));
         Self {
             name: name.to_owned(),
             accuracy,
@@ -63,11 +62,15 @@ impl Scores {
             accuracy_by_repeat,
             f1: over_repeats(&|answers| Confusion::new(rows, answers.iter()).f1()),
             confusion: Confusion::new(rows, repeats.iter().flatten()),
-            speedup: over_repeats(&|answers| gain(rows, answers, |row| time(row, single))),
+            speedup: over_repeats(&|answers| speedup(choices(rows, answers), |_| single)),
             share_of_oracle: over_repeats(&|answers| {
-                gain(rows, answers, |row| time(row, row.entry.gpu_wins().into()))
+                speedup(choices(rows, answers), PerDevice::faster)
             }),
-            calibration_error: over_repeats(&|answers| calibration_error(rows, answers)),
+            calibration_error: over_repeats(&|answers| {
+                calibration_error(
+                    answers.iter().zip(rows).map(|(&p, row)| (p, row.entry.gpu_wins())),
+                )
+            }),
         }
     }
 }
@@ -92,20 +95,6 @@ impl Confusion {
     }
 }
 
-fn time(row: &Row, p_gpu: f64) -> f64 {
-    row.entry.times[usize::from(Device::choose(p_gpu) == Device::Gpu)]
-}
-
-fn gain(rows: &[&Row], answers: &[f64], reference: impl Fn(&Row) -> f64) -> f64 {
-    mean(rows.iter().zip(answers).map(|(row, &p_gpu)| (reference(row) / time(row, p_gpu)).ln()))
-        .exp()
-}
-
-fn calibration_error(rows: &[&Row], answers: &[f64]) -> f64 {
-    let mut excess = [0.0; CALIBRATION_BINS];
-    for (row, &p_gpu) in rows.iter().zip(answers) {
-        let bin = ((p_gpu * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1);
-        excess[bin] += p_gpu - f64::from(row.entry.gpu_wins());
-    }
-    excess.iter().map(|excess| excess.abs()).sum::<f64>() / rows.len() as f64
+fn choices(rows: &[&Row], answers: &[f64]) -> impl Iterator<Item = (PerDevice<f64>, Device)> {
+    rows.iter().zip(answers).map(|(row, &p_gpu)| (row.entry.times, Device::choose(p_gpu)))
 }

@@ -1,6 +1,6 @@
 //! Which test rows a given model met in its own training. Its score on those says nothing.
 
-use super::{Outcome, Scores};
+use super::Scores;
 use crate::Row;
 use crate::folds::{Protocol, groups};
 use crate::recipes::known::rounded_transfer;
@@ -17,18 +17,22 @@ pub struct Seen {
 
 impl Seen {
     /// A row is seen if the model knows what the protocol holds out: the row, or its kernel, its
-    /// program or its suite. `outcome` must still have its predictions.
-    pub fn new(known: &Known, rows: &[&Row], outcome: &Outcome) -> Self {
-        let protocol = outcome.protocol.unwrap_or(Protocol::Rows);
+    /// program or its suite. Each repeat has a `p_gpu` for every row.
+    pub(super) fn new(
+        known: &Known,
+        rows: &[&Row],
+        protocol: Option<Protocol>,
+        repeats: &[Vec<f64>],
+    ) -> Self {
+        let protocol = protocol.unwrap_or(Protocol::Rows);
         let group_of = groups(rows, protocol);
         let met = rows.iter().zip(&group_of).filter(|(row, _)| has_met(known, row, protocol));
         let met: FxHashSet<usize> = met.map(|(_, &group)| group).collect();
         let unseen: Vec<usize> =
             (0..rows.len()).filter(|&at| !met.contains(&group_of[at])).collect();
 
-        let repeats = outcome.predictions.chunks(rows.len());
         let answers: Vec<Vec<f64>> =
-            repeats.map(|repeat| unseen.iter().map(|&at| repeat[at].p_gpu).collect()).collect();
+            repeats.iter().map(|repeat| unseen.iter().map(|&at| repeat[at]).collect()).collect();
         let unseen: Vec<&Row> = unseen.into_iter().map(|at| rows[at]).collect();
         Self {
             seen_rows: rows.len() - unseen.len(),

@@ -41,6 +41,10 @@ impl Recipe<'_> {
         }
     }
 
+    pub(crate) fn source(&self) -> Option<&Source> {
+        if let Self::Tuned { source, .. } = self { *source } else { None }
+    }
+
     /// How often `train` calls `progress`.
     pub fn steps(&self) -> usize {
         match self {
@@ -99,8 +103,8 @@ impl Recipe<'_> {
 
 /// Gives the device that wins every row, if one does.
 pub fn sole_winner(rows: &[&Row]) -> Option<Device> {
-    let first = rows.first()?.entry.gpu_wins();
-    rows.iter().all(|row| row.entry.gpu_wins() == first).then(|| Device::choose(first.into()))
+    let first = rows.first()?.entry.times.faster();
+    rows.iter().all(|row| row.entry.times.faster() == first).then_some(first)
 }
 
 fn paper(rows: &[&Row], seed: Seed, progress: Progress) -> Trained {

@@ -1,9 +1,10 @@
 //! A trained model, its inputs, and its export as files.
 
 use crate::cnn::Extractor;
+use crate::trees::to_stored;
 use crate::{Row, Seed, classifiers};
 use devmap_model::network::to_onnx;
-use devmap_model::trees::{ENSEMBLE_FORMAT, Input, StoredEnsemble, StoredStage};
+use devmap_model::trees::{Input, StoredStage};
 use devmap_model::{Known, MODEL_FORMAT, Manifest, Model, ModelFiles, Tokeniser};
 use ndarray::Array2;
 
@@ -55,14 +56,8 @@ impl Trained {
 
     pub fn export(&self, platform: &str, seed: Seed, rows: usize) -> ModelFiles {
         let files = |id: &str| {
-            let ensemble = StoredEnsemble {
-                format: ENSEMBLE_FORMAT,
-                comparison: "<=".into(),
-                id: Some(id.into()),
-                network_features: self.extractor.filters(),
-                inputs: self.inputs.iter().map(|input| input.name()).collect(),
-                stages: self.stages.clone(),
-            };
+            let ensemble =
+                to_stored(Some(id), self.extractor.filters(), &self.inputs, &self.stages);
             let manifest = Manifest {
                 format: MODEL_FORMAT,
                 id: id.into(),

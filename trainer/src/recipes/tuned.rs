@@ -4,12 +4,12 @@
 use super::features::FEATURES;
 use super::{Trained, known, matrix};
 use crate::cnn::{self, Extractor};
-use crate::folds::{Protocol, deal_folds};
+use crate::folds::{Protocol, deal_folds, split};
 use crate::trees::{Binned, Column, Cuts, Derivatives, Growth, predictions};
 use crate::{Progress, Row, Seed};
 use devmap_model::network::Folded;
 use devmap_model::trees::{Input, Link, ONE_SWITCH, StoredStage};
-use devmap_model::{Feature, Model, Tokeniser};
+use devmap_model::{Feature, Known, Model, Tokeniser};
 use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -76,6 +76,8 @@ pub struct Source {
     extractor: Arc<Extractor>,
     inputs: Vec<Input>,
     stage: StoredStage,
+    /// The rows that it was trained on.
+    pub(crate) known: Known,
 }
 
 impl Source {
@@ -90,7 +92,12 @@ impl Source {
         let inputs = model.ensemble.inputs().split_last()?.1.to_vec();
         let is_tuned =
             model.manifest.tokeniser == Tokeniser::Semantic && stage.link == Link::Logistic;
-        is_tuned.then(|| Self { extractor: extractor.into(), inputs, stage })
+        is_tuned.then(|| Self {
+            extractor: extractor.into(),
+            inputs,
+            stage,
+            known: model.manifest.known.clone(),
+        })
     }
 
     pub fn from_trained(trained: &Trained) -> Self {
@@ -98,6 +105,7 @@ impl Source {
             extractor: Arc::clone(&trained.extractor),
             inputs: trained.inputs.clone(),
             stage: trained.stages[0].clone(),
+            known: trained.known.clone(),
         }
     }
 }
@@ -129,10 +137,7 @@ pub fn train(
 
     let fold_of = deal_folds(rows, Protocol::Kernels, INNER_FOLDS, seed.part(INNER_FOLDS + 1));
     let inner_fold = |fold: usize| {
-        let [kept, held] = [false, true].map(|held| {
-            let side = rows.iter().zip(&fold_of).filter(|(_, of)| (**of == fold) == held);
-            side.map(|(row, _)| *row).collect::<Vec<&Row>>()
-        });
+        let (held, kept) = split(rows, &fold_of, fold);
         let is_skipped = kept.is_empty() || held.is_empty() || without.contains(&Part::InnerFolds);
         let unseen =
             (!is_skipped).then(|| trainer.score_unseen(&kept, &held, &choices, seed.part(fold)));

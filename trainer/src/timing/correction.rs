@@ -5,10 +5,10 @@ use super::TimedRow;
 use crate::Seed;
 use crate::adam::Adam;
 use crate::cnn::{self, Example, Extractor, Parameters};
-use crate::trees::{Binned, Cuts, Derivatives, Growth};
+use crate::trees::{Binned, Cuts, Derivatives, Growth, to_stored};
 use devmap_machine::{CORRECTION_FORMAT, Correction, CorrectionFiles, Processor, StoredCorrection};
 use devmap_model::network::{Folded, Path, Shape, Windows, to_onnx};
-use devmap_model::trees::{ENSEMBLE_FORMAT, Input, Link, StoredEnsemble, StoredStage};
+use devmap_model::trees::{Input, Link, StoredStage};
 use devmap_model::{Device, Feature, LaunchFeatures, PerDevice, Summary, Vocabulary, digest};
 use ndarray::{Array2, ArrayView2};
 use rand::seq::SliceRandom;
@@ -16,17 +16,23 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+/// The network trains for this many epochs. The value is tuned by judgement.
 const EPOCHS: usize = 60;
-/// Wider filters tell a few hundred kernels apart by heart, and do no better on others.
+/// This is tuned on held-out kernels: wider filters learn a few hundred kernels by heart, and do no
+/// better on others.
 const WIDTH: usize = 1;
-/// The network's own output is this share of the correction, and the trees give the rest.
+/// The network's own output is this share of the correction, and the trees give the rest. The value
+/// is tuned by judgement.
 const NETWORK_SHARE: f64 = 0.3;
+/// Each device has this many trees. The value is tuned by judgement.
 const TREES: usize = 32;
+/// A step of training sees this many kernels. The value is tuned by judgement.
 const BATCH: usize = 16;
-/// Errors in the logarithm beyond this count in proportion, not by their square.
+/// Errors in the logarithm beyond this count in proportion, not by their square. The value is tuned
+/// by judgement.
 const NOISE: f64 = 0.4;
 
-/// One kernel at one work-group size.
+/// The correction that one kernel needs at one work-group size.
 pub(super) struct Target {
     summary: Summary,
     wgsize: PerDevice<u64>,
@@ -92,14 +98,7 @@ pub(super) fn train(targets: &[Target], with_network: bool, seed: Seed) -> Corre
     };
     let stages: [StoredStage; 2] = rayon::join(|| stage(Device::Cpu), || stage(Device::Gpu)).into();
     let files = |id: &str| {
-        let ensemble = StoredEnsemble {
-            format: ENSEMBLE_FORMAT,
-            comparison: "<=".into(),
-            id: None,
-            network_features: extractor.filters(),
-            inputs: inputs.iter().map(|input| input.name()).collect(),
-            stages: stages.to_vec(),
-        };
+        let ensemble = to_stored(None, extractor.filters(), &inputs, &stages);
         let (length, vocabulary) = (extractor.length, extractor.vocabulary.clone());
         let stored = StoredCorrection {
             format: CORRECTION_FORMAT,
@@ -115,7 +114,8 @@ pub(super) fn train(targets: &[Target], with_network: bool, seed: Seed) -> Corre
     files(&digest([&unnamed.network[..], &unnamed.trees]))
 }
 
-/// The filters, and for each device their weights and a constant. Untrained, all weights are 0.
+/// Gives the filters, and for each device the weights of their outputs and a constant. Without
+/// `is_trained`, all weights are 0.
 fn network(targets: &[Target], is_trained: bool, seed: Seed) -> (Extractor, [Vec<f64>; 2]) {
     let words = targets.iter().flat_map(|target| target.summary.tokens.spellings());
     let vocabulary = Vocabulary(BTreeSet::from_iter(words).into_iter().cloned().collect());
@@ -160,7 +160,8 @@ fn windows(targets: &[Target], vocabulary: &Vocabulary) -> Vec<Windows> {
     targets.iter().map(of).collect()
 }
 
-/// Extremely randomised trees, which beat boosted ones on held-out kernels.
+/// Fits extremely randomised trees, which beat boosted ones on held-out kernels. Their settings are
+/// tuned by judgement.
 fn forest(
     name: &str,
     inputs: &[Input],

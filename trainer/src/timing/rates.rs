@@ -8,12 +8,18 @@ use devmap_machine::{Doubles, Execution, Processor, Rate, Rates};
 use devmap_work::Count;
 use devmap_work::Demand;
 
+/// The first and the last fit take this many steps. The value is tuned by judgement.
 const FIRST_STEPS: usize = 300;
+/// Each trial of another cache size or overlap takes this many steps. The value is tuned by
+/// judgement.
 const LATER_STEPS: usize = 80;
-/// Errors in the logarithm beyond this count in proportion, not by their square.
+/// Errors in the logarithm beyond this count in proportion, not by their square. The value is tuned
+/// by judgement.
 const NOISE: f64 = 0.3;
-/// How far a logarithm is expected to be from its start: a rate's own, and a shared scale.
+/// A rate's logarithm is expected to be this far from its start. The value is tuned by judgement.
 const OWN_SPREAD: f64 = 1.0;
+/// The logarithm of a scale that rates share is expected to be this far from 0. The value is tuned
+/// by judgement.
 const SHARED_SPREAD: f64 = 3.0;
 
 /// The offsets of the logarithms: each rate's, each resource's, and the latency's.
@@ -29,7 +35,7 @@ pub struct Timed<'d> {
 
 #[derive(Clone)]
 struct Fit {
-    /// With the start's rates and latency.
+    /// The device keeps its starting rates and latency, to which the offsets apply.
     device: Processor,
     offsets: Offsets,
     loss: f64,
@@ -94,7 +100,7 @@ impl Fit {
         self
     }
 
-    /// Also sets the loss.
+    /// Gives the gradient, and sets the loss.
     fn gradient(&mut self, times: &[Timed], amounts: &[Rates]) -> Offsets {
         let device = self.processor();
         let spread = |at: usize| if at < RESOURCES { OWN_SPREAD } else { SHARED_SPREAD };

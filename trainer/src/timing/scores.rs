@@ -1,8 +1,10 @@
 //! How near a machine's times are, and how good its choices.
 
-use super::{Extent, TimedRow, TimingRecipe, plain, predict, split};
+use super::row::{TimedRow, plain, predict};
+use super::{Extent, TimingRecipe};
 use crate::Progress;
-use crate::folds::{Protocol, deal_folds};
+use crate::folds::{FOLDS, Protocol, deal_folds, split};
+use crate::quality::{calibration_error, speedup};
 use crate::statistics::mean;
 use devmap_files::{Result, median};
 use devmap_machine::{Machine, Seconds, p_gpu};
@@ -10,19 +12,16 @@ use devmap_model::{Device, PerDevice};
 use rayon::prelude::*;
 use serde::Serialize;
 
-const FOLDS: usize = 10;
-const PROBABILITY_BINS: usize = 10;
-
 #[derive(Debug, Clone, Serialize)]
 pub struct TimingOutcome {
-    /// What of a test row was absent from training; `None` for a given machine.
+    /// What of a test row was absent from training. It is `None` if a given machine was scored.
     pub protocol: Option<Protocol>,
     pub rows: usize,
-    /// The fullest model first.
+    /// The fullest model comes first.
     pub models: Vec<TimingScores>,
-    /// The share of oracle of always taking the CPU, and the GPU.
+    /// The share of oracle that always choosing the CPU would get, and then the GPU.
     pub always: [f64; 2],
-    /// For each row, the fullest model's kernel seconds on both devices.
+    /// Each row's kernel seconds on the CPU and the GPU, by the fullest model.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub predictions: Vec<[f64; 2]>,
 }
@@ -64,8 +63,33 @@ impl DeviceScores {
     }
 }
 
-/// `None` where all rows are in one group. `progress` is told of each fold.
-pub fn cross_validate(
+/// Cross-validates a recipe's predicted times.
+pub struct TimingEvaluation<'a> {
+    recipe: &'a TimingRecipe,
+    protocols: &'a [Protocol],
+}
+
+impl<'a> TimingEvaluation<'a> {
+    /// Without `protocols`, it holds out kernels and then programs.
+    pub fn new(recipe: &'a TimingRecipe, protocols: &'a [Protocol]) -> Self {
+        let usual = &[Protocol::Kernels, Protocol::Programs];
+        Self { recipe, protocols: if protocols.is_empty() { usual } else { protocols } }
+    }
+
+    /// How often `run` calls `progress`.
+    pub fn steps(&self) -> usize {
+        self.protocols.len() * FOLDS
+    }
+
+    /// A protocol under which all rows are in one group gets no outcome.
+    pub fn run(&self, rows: &[TimedRow], progress: Progress) -> Result<Vec<TimingOutcome>> {
+        let rows = Vec::from_iter(rows);
+        let under = |&protocol| cross_validate(self.recipe, &rows, protocol, progress).transpose();
+        self.protocols.iter().filter_map(under).collect()
+    }
+}
+
+fn cross_validate(
     recipe: &TimingRecipe,
     rows: &[&TimedRow],
     protocol: Protocol,
@@ -78,17 +102,12 @@ pub fn cross_validate(
     }
     let fold = |fold: usize| {
         let (held, kept) = split(rows, &fold_of, fold);
-        let devices = recipe.fit(if held.is_empty() { &[] } else { &kept });
+        // A fold is empty where there are fewer groups than folds, and then needs no training.
+        let kept = if held.is_empty() { &[] } else { &kept[..] };
+        let devices = recipe.fit(kept);
         let unseen = |extent| {
-            let machine = recipe
-                .correct(
-                    if held.is_empty() { &[] } else { &kept },
-                    devices.clone(),
-                    extent,
-                    "fold",
-                )?
-                .machine;
-            predict(&machine, &held).map(Vec::into_iter)
+            let trained = recipe.correct(kept, devices.clone(), extent, "fold")?;
+            predict(&trained.machine, &held).map(Vec::into_iter)
         };
         EXTENTS.into_iter().map(unseen).collect::<Result<Vec<_>>>().inspect(|_| progress())
     };
@@ -102,11 +121,7 @@ pub fn cross_validate(
     Ok(Some(outcome))
 }
 
-impl TimingOutcome {
-    pub const STEPS: usize = FOLDS;
-}
-
-/// With its correction, if it has one, and without.
+/// Scores the machine with its correction, if it has one, and without.
 pub fn score_machine(machine: &Machine, rows: &[&TimedRow]) -> Result<TimingOutcome> {
     let bare = Machine::new(machine.name.clone(), machine.devices.clone(), None);
     let machines = [(Extent::Whole, machine), (Extent::Formula, &bare)]
@@ -121,6 +136,7 @@ fn outcome(
     rows: &[&TimedRow],
     models: Vec<(Extent, Vec<PerDevice<Seconds>>)>,
 ) -> TimingOutcome {
+    let gpu_wins = rows.iter().map(|row| row.seconds.faster() == Device::Gpu);
     let kernel_times = |times: &PerDevice<Seconds>| times.map(|seconds| seconds.kernel);
     let scores = |(extent, predictions): &(Extent, Vec<PerDevice<Seconds>>)| {
         let pairs = |at: Device| {
@@ -138,32 +154,20 @@ fn outcome(
                 rows,
                 predictions.iter().map(|it| kernel_times(it).faster()),
             ),
-            calibration_error: calibration_error(rows, predictions),
+            calibration_error: calibration_error(
+                predictions.iter().map(p_gpu).zip(gpu_wins.clone()),
+            ),
         }
     };
     TimingOutcome {
         protocol,
         rows: rows.len(),
         models: models.iter().map(scores).collect(),
-        always: [Device::Cpu, Device::Gpu]
-            .map(|device| share_of_oracle(rows, std::iter::repeat(device))),
+        always: Device::BOTH.map(|device| share_of_oracle(rows, std::iter::repeat(device))).into(),
         predictions: models[0].1.iter().map(|it| kernel_times(it).into()).collect(),
     }
 }
 
 fn share_of_oracle(rows: &[&TimedRow], choices: impl Iterator<Item = Device>) -> f64 {
-    let share = |(row, choice): (&&TimedRow, Device)| {
-        (row.seconds.cpu.min(row.seconds.gpu) / row.seconds[choice]).ln()
-    };
-    mean(rows.iter().zip(choices).map(share)).exp()
-}
-
-/// How far `p_gpu` is from how often the GPU won, over bins of `p_gpu`.
-fn calibration_error(rows: &[&TimedRow], predictions: &[PerDevice<Seconds>]) -> f64 {
-    let mut excess = [0.0; PROBABILITY_BINS];
-    for (row, p_gpu) in rows.iter().zip(predictions.iter().map(p_gpu)) {
-        excess[((p_gpu * PROBABILITY_BINS as f64) as usize).min(PROBABILITY_BINS - 1)] +=
-            p_gpu - f64::from(row.seconds.gpu < row.seconds.cpu);
-    }
-    excess.iter().map(|excess| excess.abs()).sum::<f64>() / rows.len() as f64
+    speedup(rows.iter().map(|row| row.seconds).zip(choices), PerDevice::faster)
 }

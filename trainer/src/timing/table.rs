@@ -1,11 +1,12 @@
 //! The columns of a table that tell each launch's sizes and its kernel's own times.
 
+use crate::table::OWN_COLUMNS;
 use devmap_files::{Column, Record, Result, Table};
 use devmap_model::PerDevice;
 use devmap_work::{Launch, LaunchColumns};
 use std::path::{Path, PathBuf};
 
-/// No clock tells a shorter time, in seconds.
+/// No clock can measure fewer seconds than this.
 const SHORTEST: f64 = 1e-8;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -17,10 +18,9 @@ pub struct TimedEntry {
     pub seconds: PerDevice<f64>,
 }
 
-/// The rows that have a global size and both kernel times. An older table has none.
+/// Reads the rows that have a global size and both kernel times. An older table has none.
 pub fn read_timed(path: &Path) -> Result<Vec<TimedEntry>> {
-    let table =
-        Table::read(path, &["file", "kernel", "transfer", "wgsize", "runtime_cpu", "runtime_gpu"])?;
+    let table = Table::read(path, &OWN_COLUMNS)?;
     let (Some(cpu), Some(gpu)) = (table.optional("kernel_cpu")?, table.optional("kernel_gpu")?)
     else {
         return Ok(Vec::new());

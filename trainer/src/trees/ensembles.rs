@@ -2,7 +2,7 @@
 
 use super::{Binned, Derivatives, Growth};
 use crate::Seed;
-use devmap_model::trees::{Link, StoredStage, Tree};
+use devmap_model::trees::{ENSEMBLE_FORMAT, Input, Link, StoredEnsemble, StoredStage, Tree};
 use ndarray::ArrayView2;
 use rand::RngExt;
 
@@ -104,4 +104,21 @@ pub fn adaboost(rows: ArrayView2<f64>, labels: &[bool]) -> StoredStage {
 pub fn predictions(tree: &Tree, rows: ArrayView2<f64>) -> impl Iterator<Item = f64> {
     let values = rows.to_slice().expect("matrices are built row by row");
     values.chunks(rows.ncols()).map(|row| tree.predict(row))
+}
+
+/// Wraps stages as they are stored. `filters` is the number of the network's outputs.
+pub(crate) fn to_stored(
+    id: Option<&str>,
+    filters: usize,
+    inputs: &[Input],
+    stages: &[StoredStage],
+) -> StoredEnsemble {
+    StoredEnsemble {
+        format: ENSEMBLE_FORMAT,
+        comparison: "<=".into(),
+        id: id.map(String::from),
+        network_features: filters,
+        inputs: inputs.iter().map(|input| input.name()).collect(),
+        stages: stages.to_vec(),
+    }
 }

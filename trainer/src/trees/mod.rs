@@ -5,5 +5,6 @@ mod ensembles;
 mod grow;
 
 pub use bins::{Binned, Column};
-pub use ensembles::{adaboost, gradient_boosting, predictions, random_forest};
+pub use ensembles::predictions;
+pub(crate) use ensembles::{adaboost, gradient_boosting, random_forest, to_stored};
 pub use grow::{Cuts, Derivatives, Growth};

@@ -1,24 +1,20 @@
 //! SVG plots in the manner of the paper's figures 2 to 7.
 
-use crate::dataset::SlowdownRow;
-use crate::evaluate::{Evaluation, MARGIN_PERCENT, Score};
+use super::style::{
+    Area, BLUE, FONT, GREEN, LIGHT_LINES, ORANGE, VERMILION, anchored, framed, titled_svg,
+};
 use anyhow::Result;
 use devmap_files::printable;
+use devmap_interference::dataset::SlowdownRow;
+use devmap_interference::evaluate::{Evaluation, MARGIN_PERCENT, Score};
 use devmap_trainer::statistics::{distinct, mean, range};
-use plotters::coord::Shift;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::text_anchor::{HPos, VPos};
 use std::collections::BTreeMap;
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Measure = (&'static str, fn(&Score) -> f64);
 
-const FONT: &str = "sans-serif";
-const COLOURS: [RGBColor; 4] =
-    [RGBColor(0, 114, 178), RGBColor(230, 159, 0), RGBColor(213, 94, 0), RGBColor(0, 158, 115)];
-/// This draws no grid lines between the labelled ones. With 0, plotters loops for ever on an
-/// integer axis.
-const LIGHT_LINES: usize = 1;
+const COLOURS: [RGBColor; 4] = [BLUE, ORANGE, VERMILION, GREEN];
 const MAX_PANELS: usize = 40;
 
 /// Gives each figure's file name and SVG. The PARKERNEL map is there only where the test rows have
@@ -55,27 +51,6 @@ pub fn figures(
     Ok(figures)
 }
 
-fn svg(title: &str, size: (u32, u32), draw: impl FnOnce(&Area) -> Result<()>) -> Result<String> {
-    let mut text = String::new();
-    {
-        let root = SVGBackend::with_string(&mut text, size).into_drawing_area();
-        root.fill(&WHITE)?;
-        draw(&root.titled(title, (FONT, 22))?)?;
-        root.present()?;
-    }
-    Ok(text)
-}
-
-fn framed<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBackend<'b>> {
-    let mut builder = ChartBuilder::on(area);
-    builder.margin(12).x_label_area_size(42).y_label_area_size(56);
-    builder
-}
-
-fn centred(size: u32, vertical: VPos) -> TextStyle<'static> {
-    TextStyle::from((FONT, size)).pos(Pos::new(HPos::Center, vertical))
-}
-
 /// The label of the category at a whole-numbered place on an axis.
 fn category(labels: &[impl ToString], place: f64) -> String {
     let is_whole = (place - place.round()).abs() < 1e-6 && place > -0.5;
@@ -95,7 +70,7 @@ fn curves(rows: &[SlowdownRow]) -> Result<String> {
     let lines = kernels.len().min(MAX_PANELS).div_ceil(5);
     let last_level = range(rows.iter().map(|row| row.level)).1.max(1e-6);
     let (low, high) = range(rows.iter().map(|row| row.slowdown));
-    svg(&title, (1000, 40 + 170 * lines as u32), |area| {
+    titled_svg(&title, (1000, 40 + 170 * lines as u32), |area| {
         for (panel, (kernel, rows)) in area.split_evenly((lines, 5)).iter().zip(&kernels) {
             let name: String = printable(kernel).chars().take(26).collect();
             let mut chart = framed(panel)
@@ -108,9 +83,9 @@ fn curves(rows: &[SlowdownRow]) -> Result<String> {
                 (level, mean(rows.iter().filter(|x| x.level == level).map(|x| x.slowdown)))
             };
             let levels = distinct(rows.iter().map(|row| row.level));
-            chart.draw_series(LineSeries::new(levels.into_iter().map(point), COLOURS[0]))?;
+            chart.draw_series(LineSeries::new(levels.into_iter().map(point), BLUE))?;
             let dot =
-                |row: &&SlowdownRow| Circle::new((row.level, row.slowdown), 2, COLOURS[2].filled());
+                |row: &&SlowdownRow| Circle::new((row.level, row.slowdown), 2, VERMILION.filled());
             chart.draw_series(rows.iter().map(dot))?;
         }
         Ok(())
@@ -126,7 +101,7 @@ fn histogram(title: &str, rows: &[SlowdownRow]) -> Result<String> {
     slowdowns().for_each(|value| counts[(((value - low) / width) as usize).min(BINS - 1)] += 1);
     let edge = |bin: usize| low + width * bin as f64;
     let tallest = counts.into_iter().max().unwrap_or_default();
-    svg(title, (640, 360), |area| {
+    titled_svg(title, (640, 360), |area| {
         let mut chart = framed(area).build_cartesian_2d(low..edge(BINS), 0..tallest + 1)?;
         let mut mesh = chart.configure_mesh();
         mesh.max_light_lines(LIGHT_LINES)
@@ -136,7 +111,7 @@ fn histogram(title: &str, rows: &[SlowdownRow]) -> Result<String> {
             .draw()?;
         chart.draw_series(counts.into_iter().enumerate().map(|(bin, count)| {
             let corners = [(edge(bin), 0), (edge(bin + 1) - width / 10.0, count)];
-            Rectangle::new(corners, COLOURS[0].filled())
+            Rectangle::new(corners, BLUE.filled())
         }))?;
         Ok(())
     })
@@ -148,7 +123,7 @@ fn bars(title: &str, unit: &str, scores: &[Score], measures: &[Measure]) -> Resu
     let room = (high - low) * 0.08;
     let names: Vec<&str> = scores.iter().map(|score| score.method).collect();
     let width = 0.84 / measures.len() as f64;
-    svg(title, (900, 420), |area| {
+    titled_svg(title, (900, 420), |area| {
         let heights = if low < 0.0 { low - room } else { 0.0 }..high + 6.0 * room;
         let mut chart = framed(area).build_cartesian_2d(-0.5..names.len() as f64 - 0.5, heights)?;
         let label = |place: &f64| category(&names, *place);
@@ -167,7 +142,11 @@ fn bars(title: &str, unit: &str, scores: &[Score], measures: &[Measure]) -> Resu
             chart.draw_series(tops.map(|(x, y)| {
                 let side = if y < 0.0 { VPos::Top } else { VPos::Bottom };
                 let at = (x + width / 2.0, y + room * 0.15 * y.signum());
-                Text::new(format!("{}", (y * 10.0).round() / 10.0 + 0.0), at, centred(12, side))
+                Text::new(
+                    format!("{}", (y * 10.0).round() / 10.0 + 0.0),
+                    at,
+                    anchored(12, HPos::Center, side),
+                )
             }))?;
         }
         let mut legend = chart.configure_series_labels();
@@ -204,12 +183,16 @@ fn parameter_map(rows: &[SlowdownRow]) -> Result<Option<String>> {
         for (&(p0, p1), slowdowns) in &grid {
             let place = |values: &[f64], p: u32| values.partition_point(|&x| x < p.into()) as f64;
             let (x, y, value) = (place(&p0s, p0), place(&p1s, p1), mean(slowdowns.iter().copied()));
-            let shade = COLOURS[2].mix((value - low) / (high - low).max(0.1)).filled();
+            let shade = VERMILION.mix((value - low) / (high - low).max(0.1)).filled();
             let plot = chart.plotting_area();
             plot.draw(&Rectangle::new([(x - 0.5, y - 0.5), (x + 0.5, y + 0.5)], shade))?;
-            plot.draw(&Text::new(format!("{value:.2}"), (x, y), centred(13, VPos::Center)))?;
+            plot.draw(&Text::new(
+                format!("{value:.2}"),
+                (x, y),
+                anchored(13, HPos::Center, VPos::Center),
+            ))?;
         }
         Ok(())
     };
-    svg(&format!("PARKERNEL's slowdown at level {level}"), (900, 420), draw).map(Some)
+    titled_svg(&format!("PARKERNEL's slowdown at level {level}"), (900, 420), draw).map(Some)
 }
