@@ -17,3 +17,8 @@ pub mod sweep;
 pub mod timed;
 
 pub use frontend::Frontend;
+
+// The build script's link arguments for tests do not reach the library's own.
+#[cfg(test)]
+#[link(name = "LLVM")]
+unsafe extern "C" {}
