@@ -1,6 +1,5 @@
 //! What a device says of itself.
 
-use super::Cuda;
 use crate::opencl::{Device, Kind};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -25,10 +24,14 @@ pub struct Description {
     pub host_clock: bool,
     /// AMD's driver names the architecture in `name`, and the product here. Older files lack the
     /// fields from this one on.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub board: Option<String>,
-    /// Such as `sm_86` or `gfx1100`.
+    /// The architecture is a name such as `sm_86` or `gfx1100`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub architecture: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub max_work_group: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub local_bytes: Option<u64>,
 }
 
@@ -60,21 +63,5 @@ impl Description {
             max_work_group: Some(handle.max_work_group_size()? as u64),
             local_bytes: Some(handle.local_mem_size()?),
         })
-    }
-
-    /// CUDA's first GPU, which is its fastest, and all of OpenCL's. An error is that of a driver
-    /// which is installed and gives no answer.
-    pub fn of_gpus() -> Vec<Result<Self>> {
-        let cuda = Cuda::open(0).and_then(|device| device.describe());
-        let is_installed = !cuda.as_ref().is_err_and(|cause| cause.is::<libloading::Error>());
-        let mut gpus = Vec::from_iter(is_installed.then_some(cuda));
-        match crate::opencl::devices() {
-            Ok(all) => gpus.extend(
-                all.iter().filter(|it| it.kind == Kind::Gpu).map(|it| Self::of_opencl(it, false)),
-            ),
-            Err(crate::opencl::Error::NoLoader) => {}
-            Err(cause) => gpus.push(Err(cause.into())),
-        }
-        gpus
     }
 }

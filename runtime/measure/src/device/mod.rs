@@ -3,6 +3,7 @@
 mod cuda;
 mod description;
 mod driver;
+mod gpus;
 mod opencl;
 mod probe;
 mod ptx;
