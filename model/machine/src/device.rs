@@ -102,6 +102,8 @@ impl Processor {
         for (rate, count) in COUNTED {
             amounts[rate] = counts[count];
         }
+        amounts[Rate::SingleFlops] = amounts[Rate::SingleFlops]
+            + counts[Count::MatrixFlops] / N::from(devmap_work::MATRIX_SPEEDUP);
         let past_far = missed(reached, self.far_cache);
         amounts[Rate::WorkGroups] = items / group;
         amounts[Rate::Wakings] = one - one / busy_units;

@@ -1,9 +1,14 @@
 //! The one table of what is counted.
 
+use crate::program::{Program, Slot};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+
+/// A matrix unit does this many times the flops of the ordinary units. It is the ratio on the first
+/// GPU that had one, the V100, whose data sheet gives 125 and 15.7 TFLOPS.
+pub const MATRIX_SPEEDUP: f64 = 8.0;
 
 macro_rules! counts {
     ($($variant:ident $name:literal $meaning:literal)*) => {
@@ -31,12 +36,17 @@ counts! {
     Flops "flops" "floating-point additions, multiplications and divisions"
     SingleFlops "single_flops" "those in single or half precision"
     DoubleFlops "double_flops" "those in double precision"
+    HalfFlops "half_flops" "the half-precision ones among the single"
+    MatrixFlops "matrix_flops" "those of matrix units, on operands narrower than a float"
     Divisions "divisions" "floating-point divisions, and integer ones by a variable"
     IntegerDivisions "integer_divisions" "the integer ones among them"
     SpecialOps "special_ops" "roots and transcendental functions"
-    Transcendentals "transcendentals" "the transcendental ones among them"
+    Transcendentals "transcendentals" "the precise transcendental ones among them"
     Powers "powers" "the powers among those"
+    FastOps "fast_ops" "the approximate ones among the divisions and special operations"
     IntegerOps "integer_ops" "integer arithmetic, comparisons and other cheap operations"
+    WideIntegerOps "wide_integer_ops" "those on integers of 64 bits"
+    Shuffles "shuffles" "those that pass a value within a sub-group"
     LoadBytes "load_bytes" "global bytes read"
     StoreBytes "store_bytes" "global bytes written"
     UniformBytes "uniform_bytes" "global bytes at the neighbouring work-item's address"
@@ -46,6 +56,7 @@ counts! {
     ConstantBytes "constant_bytes" "bytes read from constant memory"
     LocalBytes "local_bytes" "local bytes read and written"
     Barriers "barriers" "barriers, once for each work-item"
+    SubGroupBarriers "sub_group_barriers" "barriers of a sub-group, which are not among those"
     Atomics "atomics" "atomic operations on global memory"
     LocalAtomics "local_atomics" "atomic operations on local memory"
     Operations "operations" "operations of all these kinds; a vector's lanes count apart"
@@ -97,9 +108,30 @@ impl<T: Serialize> Serialize for Counts<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de> + Copy> Deserialize<'de> for Counts<T> {
+/// The first formulas lack these counts.
+const ADDED_LATER: [Count; 6] = {
+    use Count::*;
+    [HalfFlops, MatrixFlops, FastOps, WideIntegerOps, Shuffles, SubGroupBarriers]
+};
+/// This stands for such a count until the formula's steps have been read.
+const ABSENT: Slot = Slot(u32::MAX);
+
+impl Counts<Slot> {
+    /// Makes the counts that a stored formula lacks zero.
+    pub(crate) fn fill_absent(&mut self, steps: &mut Program) {
+        if self.0.contains(&ABSENT) {
+            let zero = steps.push_zero();
+            self.0.iter_mut().filter(|slot| **slot == ABSENT).for_each(|slot| *slot = zero);
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Counts<Slot> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let named = BTreeMap::<String, T>::deserialize(deserializer)?;
+        let mut named = BTreeMap::<String, Slot>::deserialize(deserializer)?;
+        for count in ADDED_LATER {
+            named.entry(count.name().into()).or_insert(ABSENT);
+        }
         match Count::ALL.iter().find(|count| !named.contains_key(count.name())) {
             Some(missing) => Err(D::Error::missing_field(missing.name())),
             None => Ok(Self::from_fn(|count| named[count.name()])),

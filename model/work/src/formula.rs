@@ -209,7 +209,8 @@ impl Serialize for Formula {
 
 impl<'de> Deserialize<'de> for Formula {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let formula = Self::deserialize(deserializer)?;
+        let mut formula = Self::deserialize(deserializer)?;
+        formula.counts.fill_absent(&mut formula.steps);
         formula.check().map(|()| formula).map_err(D::Error::custom)
     }
 }

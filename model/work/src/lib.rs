@@ -25,7 +25,7 @@ mod work;
 pub use argument::{ArgumentKey, ArgumentValue};
 pub use assume::{AssumedArgument, Scaling, SizeSource};
 pub use columns::LaunchColumns;
-pub use counts::{Count, Counts};
+pub use counts::{Count, Counts, MATRIX_SPEEDUP};
 pub use demand::{BufferBytes, Demand, Stream};
 pub use formula::{
     Argument, Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, IdSpan, Pattern, Traffic,

@@ -100,6 +100,11 @@ impl Program {
         &self.0
     }
 
+    pub(crate) fn push_zero(&mut self) -> Slot {
+        self.0.push(Step::Polynomial(Vec::new(), 1.0));
+        Slot(self.0.len() as u32 - 1)
+    }
+
     pub fn parameters(&self) -> impl Iterator<Item = Parameter> {
         self.0
             .iter()
