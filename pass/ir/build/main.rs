@@ -37,6 +37,12 @@ fn main() {
     shim::compile(
         llvm_config,
         "devmap_ir_shim",
-        &["src/shim/copy.cpp", "src/shim/passes.cpp", "src/shim/services.cpp"],
+        &[
+            "src/shim/calls.cpp",
+            "src/shim/copy.cpp",
+            "src/shim/folding.cpp",
+            "src/shim/passes.cpp",
+            "src/shim/services.cpp",
+        ],
     );
 }

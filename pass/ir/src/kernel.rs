@@ -1,6 +1,6 @@
 //! Finds a module's kernels, and reads each as a model or the work formula needs it.
 
-use crate::body::{self, argument_spaces};
+use crate::body::{self, Calls, argument_spaces};
 use crate::budget::Budget;
 use crate::canonical::Canonical;
 use crate::module::Module;
@@ -104,7 +104,7 @@ impl<'m> Kernel<'m> {
     ) -> Result<(Reading, Vec<Origin>), String> {
         let mut copy = Canonical::new(self.0, !lines.is_empty(), budget)?;
         copy.simplify(PROMOTE);
-        let lowered = body::lower(&copy, &argument_spaces(self.0));
+        let lowered = body::lower(&copy, &argument_spaces(self.0), Calls::AsReleased);
         let missing_bodies = lowered.missing_bodies(self.0)?;
         let (tokens, features, nodes) = features::count(&lowered.body);
         let (tokens, origins) = match tokeniser {

@@ -3,6 +3,7 @@
 
 mod body;
 mod budget;
+mod calls;
 mod canonical;
 mod features;
 mod kernel;
@@ -15,6 +16,7 @@ mod value;
 mod work;
 
 pub use budget::{Budget, MODULE_INLINING};
+pub use calls::{Intrinsic, intrinsics};
 pub use canonical::{MAX_CALL_DEPTH, MAX_REPEATED_INSTRUCTIONS};
 pub use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 pub use kernel::{Kernel, Origin, Reading};

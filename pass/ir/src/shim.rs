@@ -19,9 +19,18 @@ pub struct CopyRequest {
     pub unsupported: bool,
 }
 
+/// A function that leaves a kernel's memory alone has one of these.
+#[repr(u8)]
+pub enum Effects {
+    None,
+    /// Two calls may give different results.
+    Hidden,
+}
+
 type BlockVisitor =
     unsafe extern "C" fn(*mut c_void, LLVMBasicBlockRef, LLVMBasicBlockRef, LLVMBasicBlockRef);
 type TripsVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, u32);
+type ReachedVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, bool, bool);
 
 unsafe extern "C" {
     pub fn devmap_copy_kernel(kernel: LLVMValueRef, request: &mut CopyRequest) -> LLVMValueRef;
@@ -39,6 +48,30 @@ unsafe extern "C" {
         state: *mut c_void,
         visit: TripsVisitor,
     );
+    pub fn devmap_visit_reached(call: LLVMValueRef, state: *mut c_void, visit: ReachedVisitor);
+    pub fn devmap_limit_effects(callee: LLVMValueRef, effects: Effects);
+    pub fn devmap_base_and_offset(
+        pointer: LLVMValueRef,
+        layout: LLVMTargetDataRef,
+        offset: &mut i64,
+    ) -> LLVMValueRef;
+    pub fn devmap_scalar_lane(
+        vector: LLVMValueRef,
+        lane: c_uint,
+        before: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub fn devmap_insert_if(condition: LLVMValueRef, before: LLVMValueRef) -> LLVMValueRef;
+    pub fn devmap_insert_loop(
+        first: LLVMValueRef,
+        step: LLVMValueRef,
+        end: LLVMValueRef,
+        before: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub fn devmap_intrinsic(
+        id: c_uint,
+        length: &mut usize,
+        touches_memory: &mut bool,
+    ) -> *const c_char;
     pub fn devmap_debug_name(argument: LLVMValueRef, length: &mut usize) -> *const c_char;
     pub fn devmap_case_value(switch: LLVMValueRef, case: c_uint) -> LLVMValueRef;
     pub fn devmap_least_size(layout: LLVMTargetDataRef, ty: LLVMTypeRef) -> u64;

@@ -10,7 +10,7 @@ use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::*;
 use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind};
 use std::borrow::Cow;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::iter::successors;
 use std::marker::PhantomData;
 
@@ -22,6 +22,13 @@ pub struct Type<'m>(LLVMTypeRef, PhantomData<&'m ()>);
 
 #[derive(Clone, Copy)]
 pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
+
+/// A call may reach the memory behind this pointer.
+pub struct Reached<'m> {
+    pub pointer: Value<'m>,
+    pub is_read: bool,
+    pub is_written: bool,
+}
 
 /// Calls LLVM on a live value of a class that the caller has checked.
 macro_rules! llvm {
@@ -94,6 +101,22 @@ impl<'m> Value<'m> {
         is_variable = LLVMIsAGlobalVariable;
     }
 
+    pub fn is_metadata(self) -> bool {
+        self.ty().kind() == LLVMTypeKind::LLVMMetadataTypeKind
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        self.is_function() && llvm!(LLVMGetIntrinsicID(self.0)) != 0
+    }
+
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let live = |one: LLVMUseRef| (!one.is_null()).then_some(one);
+        let uses = successors(live(llvm!(LLVMGetFirstUse(self.0))), move |&last| {
+            live(llvm!(LLVMGetNextUse(last)))
+        });
+        uses.filter_map(|one| llvm!(Self::from_raw(LLVMGetUser(one))))
+    }
+
     pub fn is_zero(self) -> bool {
         self.is_constant() && llvm!(LLVMIsNull(self.0)) != 0
     }
@@ -164,6 +187,46 @@ impl<'m> Value<'m> {
     pub fn sibling(self, name: &str) -> Option<Self> {
         let name = std::ffi::CString::new(name).ok().filter(|_| self.is_function())?;
         llvm!(Self::from_raw(LLVMGetNamedFunction(LLVMGetGlobalParent(self.0), name.as_ptr())))
+    }
+
+    /// Lists the functions of this function's module.
+    pub fn module_functions(self) -> impl Iterator<Item = Self> {
+        let first = self
+            .is_function()
+            .then(|| llvm!(Self::from_raw(LLVMGetFirstFunction(LLVMGetGlobalParent(self.0)))));
+        successors(first.flatten(), |last| llvm!(Self::from_raw(LLVMGetNextFunction(last.0))))
+    }
+
+    /// Lists the global variables of this function's module.
+    pub fn module_variables(self) -> impl Iterator<Item = Self> {
+        let first = self
+            .is_function()
+            .then(|| llvm!(Self::from_raw(LLVMGetFirstGlobal(LLVMGetGlobalParent(self.0)))));
+        successors(first.flatten(), |last| llvm!(Self::from_raw(LLVMGetNextGlobal(last.0))))
+    }
+
+    /// Lists a function's blocks, in no useful order.
+    pub fn blocks(self) -> impl Iterator<Item = Self> {
+        let block = |block| llvm!(Self::from_raw(LLVMBasicBlockAsValue(block)));
+        let first = self.is_function().then(|| block(llvm!(LLVMGetFirstBasicBlock(self.0))));
+        successors(first.flatten(), move |last| {
+            block(llvm!(LLVMGetNextBasicBlock(LLVMValueAsBasicBlock(last.0))))
+        })
+    }
+
+    pub fn result_type(self) -> Option<Type<'m>> {
+        self.is_function()
+            .then(|| Type(llvm!(LLVMGetReturnType(LLVMGlobalGetValueType(self.0))), PhantomData))
+    }
+
+    /// Gives the value of a function's attribute, such as `target-cpu`.
+    pub fn string_attribute(self, key: &str) -> Option<Cow<'m, str>> {
+        let (at, mut length) = (inkwell::llvm_sys::LLVMAttributeFunctionIndex, 0);
+        let found = self.is_function().then(|| {
+            llvm!(LLVMGetStringAttributeAtIndex(self.0, at, key.as_ptr().cast(), key.len() as u32))
+        });
+        let found = found.filter(|found| !found.is_null())?;
+        Some(llvm!(text(LLVMGetStringAttributeValue(found, &mut length), length as usize)))
     }
 
     pub fn calling_convention(self) -> Option<u32> {
@@ -250,6 +313,56 @@ impl<'m> Value<'m> {
         self.operands().take(count as usize)
     }
 
+    /// Gives the text and the constraints of inline assembly.
+    pub fn assembly(self) -> Option<(Cow<'m, str>, Cow<'m, str>)> {
+        let mut length = 0;
+        self.is_inline_assembly().then(|| {
+            let code = llvm!(text(LLVMGetInlineAsmAsmString(self.0, &mut length), length));
+            (code, llvm!(text(LLVMGetInlineAsmConstraintString(self.0, &mut length), length)))
+        })
+    }
+
+    /// Tells whether fast maths lets this call give an approximation.
+    pub fn may_approximate(self) -> bool {
+        let has_flags = self.is_call() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0;
+        has_flags
+            && llvm!(LLVMGetFastMathFlags(self.0)) & inkwell::llvm_sys::LLVMFastMathApproxFunc != 0
+    }
+
+    /// Lists what a call may reach outside the stack, by LLVM's attributes.
+    pub fn reached_memory(self) -> Vec<Reached<'m>> {
+        unsafe extern "C" fn visit(
+            state: *mut c_void,
+            pointer: LLVMValueRef,
+            is_read: bool,
+            is_written: bool,
+        ) {
+            let reached = Reached { pointer: Value(pointer, PhantomData), is_read, is_written };
+            // SAFETY: `state` is the vector below.
+            unsafe { (*state.cast::<Vec<Reached>>()).push(reached) }
+        }
+        let mut all: Vec<Reached> = Vec::new();
+        if self.is_call() {
+            llvm!(shim::devmap_visit_reached(self.0, (&raw mut all).cast(), visit));
+        }
+        all
+    }
+
+    /// Splits a pointer into another, and the constant bytes that it lies further.
+    pub fn base_and_offset(self, layout: Layout<'m>) -> (Self, i64) {
+        let mut offset = 0;
+        match self.ty().is_pointer() {
+            true => (
+                Self(
+                    llvm!(shim::devmap_base_and_offset(self.0, layout.0, &mut offset)),
+                    PhantomData,
+                ),
+                offset,
+            ),
+            false => (self, 0),
+        }
+    }
+
     pub fn integer_predicate(self) -> Option<LLVMIntPredicate> {
         (self.opcode() == Some(LLVMOpcode::LLVMICmp)).then(|| llvm!(LLVMGetICmpPredicate(self.0)))
     }
@@ -311,6 +424,33 @@ impl<'m> Value<'m> {
 }
 
 impl<'m> Type<'m> {
+    /// # Safety
+    /// `raw` lives for `'m`.
+    pub unsafe fn from_raw(raw: LLVMTypeRef) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub fn raw(self) -> LLVMTypeRef {
+        self.0
+    }
+
+    pub fn is_float(self) -> bool {
+        use LLVMTypeKind::*;
+        matches!(
+            self.kind(),
+            LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
+        )
+    }
+
+    /// Lists the types of a vector's lanes or a structure's fields.
+    pub fn parts(self) -> Vec<Self> {
+        if self.kind() != LLVMTypeKind::LLVMStructTypeKind {
+            return vec![self.scalar(); self.lanes().unwrap_or(0) as usize];
+        }
+        let field = |at| Self(llvm!(LLVMStructGetTypeAtIndex(self.0, at)), PhantomData);
+        (0..llvm!(LLVMCountStructElementTypes(self.0))).map(field).collect()
+    }
+
     pub fn kind(self) -> LLVMTypeKind {
         llvm!(LLVMGetTypeKind(self.0))
     }

@@ -22,6 +22,8 @@ pub(crate) struct Body {
     pub loops: IndexVec<LoopId, Loop>,
     /// For each phi, this lists the block that each input comes from.
     pub phi_sources: FxHashMap<NodeId, Vec<BlockId>>,
+    /// This is `None` where the device chooses it.
+    pub sub_group_size: Option<u8>,
 }
 
 pub(crate) struct Node {
@@ -35,6 +37,7 @@ pub(crate) struct Node {
     pub bits: u8,
     pub lanes: u32,
     pub is_double: bool,
+    pub is_half: bool,
 }
 
 pub(crate) struct Block {

@@ -4,21 +4,28 @@
 use super::op::Sign;
 
 /// An operand is a parameter's type, or the type that it points to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Operand {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Operand {
     pub lanes: u32,
     pub bytes: u64,
     /// A float has no sign here.
     pub sign: Option<Sign>,
 }
 
+impl Operand {
+    /// A vector of three takes the room of four.
+    pub(crate) fn stored_bytes(self) -> u64 {
+        self.bytes * u64::from(self.lanes.next_power_of_two())
+    }
+}
+
 /// Splits a symbol such as `_Z13get_global_idj` into its plain name and its parameters.
-pub(super) fn split(symbol: &str) -> (&str, &str) {
+pub(crate) fn split(symbol: &str) -> (&str, &str) {
     let mangled = symbol.strip_prefix("_Z").and_then(|rest| counted(rest.trim_start_matches('L')));
     mangled.unwrap_or((symbol, ""))
 }
 
-pub(super) fn first_operand(parameters: &str) -> Option<Operand> {
+pub(crate) fn first_operand(parameters: &str) -> Option<Operand> {
     let mut rest = parameters.trim_start_matches('P');
     if let Some(qualified) = rest.strip_prefix('U') {
         rest = counted(qualified)?.1;
@@ -34,8 +41,18 @@ pub(super) fn first_operand(parameters: &str) -> Option<Operand> {
     Some(Operand { lanes: lanes.max(1).into(), bytes, sign })
 }
 
+/// Gives the bytes that OpenCL's `vloadN` or `vstoreN` moves, and those that its index steps by.
+pub(crate) fn vector_access(name: &str, parameters: &str) -> Option<(u64, u64)> {
+    let rest = name.strip_prefix("vload").or(name.strip_prefix("vstore"))?;
+    let digits = rest.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty());
+    let lanes = u64::from(digits.map_or(Some(1), |digits| digits.parse::<u8>().ok())?);
+    let scalar = if rest.contains("half") { 2 } else { last_scalar_bytes(parameters).unwrap_or(4) };
+    let step = if rest.starts_with('a') { lanes.next_power_of_two() } else { lanes };
+    Some((lanes * scalar, step * scalar))
+}
+
 /// Gives the size of the scalar that the last parameter points to.
-pub(super) fn last_scalar_bytes(parameters: &str) -> Option<u64> {
+fn last_scalar_bytes(parameters: &str) -> Option<u64> {
     let length = if parameters.ends_with("Dh") { 2 } else { 1 };
     scalar(parameters.get(parameters.len().checked_sub(length)?..)?).map(|(bytes, _)| bytes)
 }

@@ -2,9 +2,9 @@
 
 use super::op::*;
 use crate::value::{Type, Value};
-use inkwell::llvm_sys::{LLVMIntPredicate::*, LLVMOpcode, LLVMOpcode::*, LLVMTypeKind::*};
+use inkwell::llvm_sys::{LLVMIntPredicate::*, LLVMOpcode, LLVMOpcode::*};
 
-const LOCAL_ADDRESS_SPACE: u32 = 3;
+pub(crate) const LOCAL_ADDRESS_SPACE: u32 = 3;
 /// CUDA and HIP keep constant memory here. OpenCL's constant variables are marked read-only.
 const CONSTANT_ADDRESS_SPACE: u32 = 4;
 
@@ -68,8 +68,8 @@ pub(super) fn constant(value: Value) -> Op {
         Op::Memory(Space::Uniform)
     } else {
         // On x86 a `__local` array is told only by having no initial value.
-        let is_local = value.ty().address_space() == Some(LOCAL_ADDRESS_SPACE)
-            || value.initialiser().is_some_and(Value::is_undefined);
+        let is_local =
+            is_local_pointer(value) || value.initialiser().is_some_and(Value::is_undefined);
         let is_constant = value.ty().address_space() == Some(CONSTANT_ADDRESS_SPACE);
         Op::Memory(if is_local {
             Space::Local
@@ -99,13 +99,23 @@ pub(crate) fn argument_spaces(kernel: Value) -> Vec<Space> {
     kernel.parameters().enumerate().map(space).collect()
 }
 
+pub(crate) fn is_local_pointer(value: Value) -> bool {
+    value.ty().address_space() == Some(LOCAL_ADDRESS_SPACE)
+}
+
 pub(super) fn bits(ty: Type) -> u8 {
     ty.scalar().integer_bits().map_or(64, |bits| bits.min(64) as u8)
 }
 
-pub(super) fn is_float(ty: Type) -> bool {
-    matches!(
-        ty.scalar().kind(),
-        LLVMHalfTypeKind | LLVMBFloatTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind
-    )
+/// Says what a load from a launch record gives, by the layouts of HSA and of code object version 5.
+pub(super) fn launch_field(record: LaunchRecord, offset: i64, bytes: u64) -> Option<Op> {
+    let (id, first) = match (record, offset, bytes) {
+        (LaunchRecord::ImplicitArguments, 0 | 4 | 8, 4) => (Id::Groups, 0),
+        (LaunchRecord::ImplicitArguments, 12 | 14 | 16, 2) => (Id::LocalSize, 12),
+        (LaunchRecord::DispatchPacket, 4 | 6 | 8, 2) => (Id::LocalSize, 4),
+        (LaunchRecord::DispatchPacket, 12 | 16 | 20, 4) => (Id::GlobalSize, 12),
+        (LaunchRecord::ImplicitArguments, 40 | 48 | 56, 8) => (Id::GlobalOffset, 40),
+        _ => return None,
+    };
+    Some(Op::Id(id, Some(((offset - first) / bytes as i64) as u8)))
 }

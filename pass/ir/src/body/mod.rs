@@ -1,18 +1,18 @@
 //! A `Body` is a kernel with no LLVM in it, which the features and the work formula both read. `op`
 //! and `graph` define it, and `uses` analyses it. `lower` makes it, with `meaning` for
-//! instructions, and `mangling` and `builtins` for calls.
+//! instructions. A call means what `released` says to the features, and what `crate::calls` has
+//! found to the work formula. Both read names with `mangling`.
 
-mod builtins;
 mod graph;
 mod lower;
-mod mangling;
+pub(crate) mod mangling;
 mod meaning;
 mod op;
+mod released;
 mod uses;
 
-pub(crate) use builtins::is_builtin;
 pub(crate) use graph::*;
-pub(crate) use lower::{Lowered, lower};
-pub(crate) use meaning::argument_spaces;
+pub(crate) use lower::{Calls, KnownCall, KnownCalls, Lowered, lower};
+pub(crate) use meaning::{LOCAL_ADDRESS_SPACE, argument_spaces, is_local_pointer};
 pub(crate) use op::*;
 pub(crate) use uses::Use;

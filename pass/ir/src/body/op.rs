@@ -46,8 +46,57 @@ pub(crate) enum Op {
     /// Updates this many bytes at its first input.
     Atomic(u64),
     Barrier,
+    /// Its work is not known.
     Call,
     Branch,
+    // The released features hash an operation, so new variants of it and of its parts go last.
+    /// Gives the size of its input, an image, along this axis.
+    ImageSize(u8),
+    /// Ends the kernel abnormally.
+    Trap,
+    /// Gives what only the device knows, such as the time, which may differ between work-items.
+    Opaque,
+    SubGroupBarrier,
+    /// Work-items pass values to each other, and may combine them.
+    Exchange(Scope, Combine),
+    /// A matrix unit does this many flops for each work-item, on operands of this precision.
+    Matrix(Precision, u32),
+    /// Its inputs are a texture and an index. Lowering makes it a load of the channels in use.
+    ReadTexture,
+}
+
+impl Op {
+    /// Tells whether it matters even if nothing uses its result.
+    pub(crate) fn has_effect(self) -> bool {
+        use Op::*;
+        match self {
+            Store(_) | CopyMemory | FillMemory | GroupCopy(_) | WriteImage | Atomic(_) => true,
+            op => matches!(op, Barrier | SubGroupBarrier | Call | Branch | Trap),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    SubGroup,
+    Group,
+}
+
+/// Says what a reduction or a scan does with two values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Combine {
+    /// It is a shuffle, a vote or a broadcast.
+    Nothing,
+    Cheap,
+    Flop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Precision {
+    /// This stands for all that is narrower than a `float`.
+    Half,
+    Single,
+    Double,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,6 +129,9 @@ pub(crate) enum Id {
     Lane(Width),
     SubGroup,
     SubGroupSize(Width),
+    GlobalOffset,
+    /// A work-group has this many sub-groups.
+    SubGroups,
 }
 
 /// Says how wide a sub-group is.
@@ -162,6 +214,9 @@ pub(crate) enum Float {
     Simple(Function),
     /// This is a root or a transcendental function.
     Special(Function),
+    /// These two are the hardware's approximations.
+    Fast(Function),
+    FastDivide,
 }
 
 /// Names a built-in function of floats.
@@ -177,6 +232,8 @@ impl Function {
     pub(crate) fn flops(self) -> u32 {
         match self.name {
             "dot" | "length" => 2 * self.lanes - 1,
+            "norm3d*" | "rnorm3d*" | "len3" | "rlen3" => 5,
+            "norm4d*" | "rnorm4d*" | "len4" | "rlen4" => 7,
             "distance" | "normalize" => 3 * self.lanes - 1,
             "cross" => 9,
             "mix" => 3 * self.lanes,
@@ -187,7 +244,14 @@ impl Function {
     }
 
     pub(crate) fn is_root(self) -> bool {
-        self.is_geometric() || matches!(self.name, "sqrt" | "rsqrt" | "hypot")
+        let is_length = self.flops() > 0;
+        is_length || matches!(self.name, "sqrt" | "rsqrt" | "rsq" | "hypot" | "rhypot")
+    }
+
+    /// Tells whether a compiler that may approximate has a faster form of it.
+    pub(crate) fn has_fast_form(self) -> bool {
+        let names = ["sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10"];
+        self.is_root() || self.is_power() || names.contains(&self.name)
     }
 
     pub(crate) fn is_power(self) -> bool {

@@ -1,4 +1,5 @@
-//! Says what a call means, from its callee's name in OpenCL, SPIR-V, CUDA, HIP or LLVM.
+//! Says what a call means to the released tokenisers and features. Models were trained on this
+//! reading, so it must not change. The work formula has its own, in `calls`.
 
 use super::mangling::{self, Operand};
 use super::op::*;
@@ -169,8 +170,10 @@ pub(super) struct ResultType {
 pub(super) fn classify(symbol: &str, result: ResultType) -> (Builtin, Option<Operand>) {
     let (name, parameters) = mangling::split(symbol);
     let operand = mangling::first_operand(parameters);
-    if let Some(access) = vector_access(name, parameters) {
-        return (access, None);
+    if let Some((bytes, step)) = mangling::vector_access(name, parameters) {
+        let access =
+            if name.starts_with("vload") { Builtin::VectorLoad } else { Builtin::VectorStore };
+        return (access(bytes, step), None);
     }
     if let Some(op) = work_item(name).or_else(|| memory(name, operand, result)) {
         return (Builtin::Op(op), None);
@@ -182,7 +185,7 @@ pub(super) fn classify(symbol: &str, result: ResultType) -> (Builtin, Option<Ope
 }
 
 /// Tells whether a driver or a vendor's library provides the function, so that it needs no body.
-pub(crate) fn is_builtin(symbol: &str) -> bool {
+pub(super) fn is_builtin(symbol: &str) -> bool {
     let (name, parameters) = mangling::split(symbol);
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     starts(&["__", "llvm."])
@@ -198,20 +201,6 @@ fn is_lane_by_lane(op: Op) -> bool {
         }
         _ => true,
     }
-}
-
-fn vector_access(name: &str, parameters: &str) -> Option<Builtin> {
-    let rest = name.strip_prefix("vload").or(name.strip_prefix("vstore"))?;
-    let digits = rest.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty());
-    let lanes = u64::from(digits.map_or(Some(1), |digits| digits.parse::<u8>().ok())?);
-    let scalar = if rest.contains("half") {
-        2
-    } else {
-        mangling::last_scalar_bytes(parameters).unwrap_or(4)
-    };
-    let step = if rest.starts_with('a') { lanes.next_power_of_two() } else { lanes };
-    let access = if name.starts_with("vload") { Builtin::VectorLoad } else { Builtin::VectorStore };
-    Some(access(lanes * scalar, step * scalar))
 }
 
 fn work_item(name: &str) -> Option<Op> {
@@ -246,18 +235,6 @@ fn work_item(name: &str) -> Option<Op> {
     Some(Op::Id(id, dimension))
 }
 
-/// Says what a load from a launch record gives, by the layouts of HSA and of code object version 5.
-pub(super) fn launch_field(record: LaunchRecord, offset: i64, bytes: u64) -> Option<Op> {
-    let (id, first) = match (record, offset, bytes) {
-        (LaunchRecord::ImplicitArguments, 0 | 4 | 8, 4) => (Id::Groups, 0),
-        (LaunchRecord::ImplicitArguments, 12 | 14 | 16, 2) => (Id::LocalSize, 12),
-        (LaunchRecord::DispatchPacket, 4 | 6 | 8, 2) => (Id::LocalSize, 4),
-        (LaunchRecord::DispatchPacket, 12 | 16 | 20, 4) => (Id::GlobalSize, 12),
-        _ => return None,
-    };
-    Some(Op::Id(id, Some(((offset - first) / bytes as i64) as u8)))
-}
-
 fn memory(name: &str, operand: Option<Operand>, result: ResultType) -> Option<Op> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     if starts(&["llvm.memcpy", "llvm.memmove"]) {
@@ -265,9 +242,7 @@ fn memory(name: &str, operand: Option<Operand>, result: ResultType) -> Option<Op
     } else if starts(&["llvm.memset", "memset_pattern"]) {
         Some(Op::FillMemory)
     } else if matches!(name, "async_work_group_copy" | "async_work_group_strided_copy") {
-        operand.map(|element| {
-            Op::GroupCopy(element.bytes * u64::from(element.lanes.next_power_of_two()))
-        })
+        operand.map(|element| Op::GroupCopy(element.stored_bytes()))
     } else if matches!(name, "barrier" | "work_group_barrier" | "__syncthreads")
         || starts(&["llvm.nvvm.bar", "llvm.amdgcn.s.barrier", "__spirv_ControlBarrier"])
     {

@@ -21,9 +21,9 @@ impl Body {
     pub(crate) fn uses(&self) -> IndexVec<NodeId, Use> {
         use Op::*;
         let mut uses = index_vec![Use::None; self.nodes.len()];
-        let has_effect = |id: &NodeId| match self.nodes[*id].op {
-            Store(_) | CopyMemory | FillMemory | GroupCopy(_) | WriteImage | Atomic(_) => true,
-            op => matches!(op, Barrier | Call | Branch | Scalar | Buffer(_)),
+        let has_effect = |id: &NodeId| {
+            let op = self.nodes[*id].op;
+            op.has_effect() || matches!(op, Scalar | Buffer(_))
         };
         let mut pending: Vec<_> =
             self.nodes.indices().filter(has_effect).map(|id| (id, Use::Result)).collect();

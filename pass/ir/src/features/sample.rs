@@ -88,7 +88,9 @@ pub fn id_flags(id: Id) -> Flags {
             Flags::ITEM | Flags::GLOBAL_ITEM
         }
         Id::Local | Id::LocalLinear | Id::Lane(_) => Flags::ITEM,
-        Id::GlobalSize | Id::LocalSize | Id::Groups | Id::SubGroupSize(_) => Flags::ARGUMENT,
+        Id::GlobalSize | Id::LocalSize | Id::Groups => Flags::ARGUMENT,
+        Id::SubGroupSize(_) | Id::SubGroups => Flags::ARGUMENT,
+        Id::GlobalOffset => Flags::empty(),
     }
 }
 
@@ -104,7 +106,8 @@ pub fn id_points(id: Id, dimension: i64) -> [i64; 3] {
         Id::Group | Id::SubGroup => group,
         Id::GlobalSize => groups * local_size * scale * scale,
         Id::LocalSize | Id::SubGroupSize(_) => local_size * scale,
-        Id::Groups => groups * scale,
+        Id::Groups | Id::SubGroups => groups * scale,
+        Id::GlobalOffset => 0,
     };
     let neighbour = local + i64::from(dimension == 0);
     [at(local, group, 1), at(neighbour, group, 1), at(local + local_size + 2, group + 18, 2)]

@@ -152,7 +152,7 @@ impl Walk<'_> {
                     sample.points[GENERIC].wrapping_add(WORD as i64 * arbitrary(unique));
             }
             Op::Load(_) => sample = self.loaded(id, &input(0), unique),
-            Op::Call | Op::GroupCopy(_) | Op::Atomic(_) | Op::ReadImage => {
+            Op::Call | Op::GroupCopy(_) | Op::Atomic(_) | Op::ReadImage | Op::Exchange(..) => {
                 let points = [0, 1, 2].map(|point| arbitrary(mix(unique, point)));
                 sample = Sample {
                     points,
@@ -276,12 +276,14 @@ impl Walk<'_> {
             }
             Op::Atomic(_) => return self.each_time(id, Work::Atomic, 1.0),
             Op::Barrier => return self.each_time(id, Work::Barrier, 1.0),
-            Op::Call | Op::GroupCopy(_) => return self.each_time(id, Work::Call, 1.0),
+            Op::Call | Op::GroupCopy(_) | Op::Exchange(..) => {
+                return self.each_time(id, Work::Call, 1.0);
+            }
             Op::Float(Float::MultiplyAdd) => (Work::Flop, 2.0 * lanes),
             // An optimiser may turn division by a constant into multiplication.
             Op::Float(Float::Divide) if self.is_literal(id, 1) => (Work::Flop, lanes),
-            Op::Float(Float::Divide) => (Work::Divide, lanes),
-            Op::Float(Float::Special(_)) => (Work::Special, lanes),
+            Op::Float(Float::Divide | Float::FastDivide) => (Work::Divide, lanes),
+            Op::Float(Float::Special(_) | Float::Fast(_)) => (Work::Special, lanes),
             Op::Float(_) => (Work::Flop, lanes),
             Op::Integer(_) if self.uses[id] == Use::Result && node.bits > 1 => {
                 (Work::Integer, lanes)

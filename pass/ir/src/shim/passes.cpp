@@ -17,7 +17,19 @@
 
 using namespace llvm;
 
+// These are in folding.cpp. A C++ name would mention LLVM, and so become a weak reference.
+extern "C" bool devmap_fold_aggregates(Function &, FunctionAnalysisManager &);
+extern "C" bool devmap_fold_loops(Function &, FunctionAnalysisManager &);
+
 namespace {
+
+struct Folding : PassInfoMixin<Folding> {
+  bool (*Fold)(Function &, FunctionAnalysisManager &);
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    return Fold(F, Analyses) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
 
 // With no target, no C library and no instrumentation, the result depends on the IR alone, and the
 // user's -print-after-all or -opt-bisect-limit never sees it.
@@ -37,6 +49,16 @@ struct Simplifier {
     Builder.registerLoopAnalyses(Loops);
     Builder.registerFunctionAnalyses(Functions);
     Builder.registerModuleAnalyses(Modules);
+    Builder.registerPipelineParsingCallback(
+        [](StringRef Name, FunctionPassManager &Passes, ArrayRef<PassBuilder::PipelineElement>) {
+          if (Name == "fold-aggregates")
+            Passes.addPass(Folding{{}, devmap_fold_aggregates});
+          else if (Name == "fold-loops")
+            Passes.addPass(Folding{{}, devmap_fold_loops});
+          else
+            return false;
+          return true;
+        });
   }
 };
 

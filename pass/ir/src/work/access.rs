@@ -1,5 +1,6 @@
 //! Finds the memory accesses of a node, and the pattern that an address makes.
 
+use super::fields::Fields;
 use super::values::Values;
 use crate::body::*;
 use devmap_work::algebra::{Expr, Variables};
@@ -28,7 +29,7 @@ pub(super) struct Access {
 }
 
 /// Private memory and arguments that are passed by value count as registers.
-pub(super) fn accesses(values: &Values, id: NodeId) -> Vec<Access> {
+pub(super) fn accesses(values: &Values, fields: &Fields, id: NodeId) -> Vec<Access> {
     let access = |pointer, direction, bytes, length| Access {
         pointer,
         space: space(values, pointer),
@@ -43,8 +44,12 @@ pub(super) fn accesses(values: &Values, id: NodeId) -> Vec<Access> {
         ]
     };
     let mut all = match (values.body.nodes[id].op, values.body.inputs(id)) {
-        (Op::Load(bytes), &[from, ..]) => vec![access(from, Direction::Load, bytes, None)],
-        (Op::Store(bytes), &[to, ..]) => vec![access(to, Direction::Store, bytes, None)],
+        (Op::Load(bytes), &[from, ..]) => Vec::from_iter(
+            fields.bytes(id, bytes).map(|bytes| access(from, Direction::Load, bytes, None)),
+        ),
+        (Op::Store(bytes), &[to, ..]) => Vec::from_iter(
+            fields.bytes(id, bytes).map(|bytes| access(to, Direction::Store, bytes, None)),
+        ),
         (Op::Atomic(bytes), &[at, ..]) => vec![access(at, Direction::Atomic, bytes, None)],
         (Op::ReadImage, &[image, ..]) => {
             vec![access(image, Direction::Load, PIXEL_BYTES, None)]
@@ -63,11 +68,12 @@ pub(super) fn accesses(values: &Values, id: NodeId) -> Vec<Access> {
     all
 }
 
-fn space(values: &Values, pointer: NodeId) -> Space {
+pub(super) fn space(values: &Values, pointer: NodeId) -> Space {
     match values.roots[pointer].first().map(|&root| values.body.nodes[root].op) {
         Some(Op::Buffer(Space::Uniform) | Op::LaunchRecord(_)) => Space::Private,
         Some(Op::Memory(Space::Uniform)) => Space::Constant,
         Some(Op::Buffer(space) | Op::Memory(space)) => space,
+        _ if is_local_pointer(values.lowered.sources[pointer]) => Space::Local,
         _ => Space::Global,
     }
 }

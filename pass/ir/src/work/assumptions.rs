@@ -113,11 +113,16 @@ fn describe(
         ),
         Guess::NoWork => {
             let callee = lowered.sources[node].called_function();
-            let name = callee.map(|callee| {
+            let name = callee.filter(|callee| !callee.name().is_empty()).map(|callee| {
                 format!("'{}'", callee.demangled_name().unwrap_or(callee.name().into()))
             });
             let name = name.unwrap_or("a pointer or assembly".into());
-            (Construct::Call, format!("a call to {name} was not followed; assumed to do no work"))
+            (
+                Construct::Call,
+                format!(
+                    "a call to {name} was not followed; assumed to do no work, but to reach one element of each buffer that it is given"
+                ),
+            )
         }
         Guess::Length => (
             Construct::Call,
@@ -136,7 +141,7 @@ fn depends_on_data(branch: NodeId, body: &Body, signature: &Signature) -> bool {
     let (mut pending, mut seen) = (vec![branch], FxHashSet::default());
     while let Some(id) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
         match body.nodes[id].op {
-            Op::Load(_) | Op::Atomic(_) | Op::ReadImage | Op::Call => return true,
+            Op::Load(_) | Op::Atomic(_) | Op::ReadImage | Op::Call | Op::Opaque => return true,
             Op::Scalar if signature.integers[id.index()].is_none() => return true,
             _ if seen.insert(id) => pending.extend(body.inputs(id)),
             _ => {}

@@ -2,53 +2,102 @@
 //! before.
 
 use crate::body::*;
-use devmap_work::Count;
+use devmap_work::{Count, MATRIX_SPEEDUP};
 use index_vec::{IndexVec, index_vec};
+
+/// A reduction over a warp takes this many shuffles, and one over any sub-group is counted so.
+const REDUCTION_SHUFFLES: u64 = 5;
+/// Across a work-group, a value is written to local memory and read back, each before a barrier.
+const PASSES_THROUGH_LOCAL: u64 = 2;
 
 /// Lists what a node adds to the counts, apart from its memory accesses.
 pub(super) fn operations(body: &Body, id: NodeId) -> Vec<(Count, u64)> {
+    use Count::*;
     let node = &body.nodes[id];
-    let (lanes, flops) = (
-        u64::from(node.lanes),
-        if node.is_double { Count::DoubleFlops } else { Count::SingleFlops },
-    );
-    let with = |counts: &[(Count, u64)], operations: u64| {
-        [counts, &[(Count::Operations, operations)]].concat()
+    let lanes = u64::from(node.lanes);
+    let flops: &[Count] = match node {
+        Node { is_double: true, .. } => &[DoubleFlops],
+        Node { is_half: true, .. } => &[SingleFlops, HalfFlops],
+        _ => &[SingleFlops],
     };
-    match node.op {
-        Op::Float(Float::Add | Float::Subtract | Float::Multiply) => with(&[(flops, lanes)], lanes),
-        Op::Float(Float::MultiplyAdd) => with(&[(flops, 2 * lanes)], lanes),
-        Op::Float(Float::Divide) => with(&[(flops, lanes), (Count::Divisions, lanes)], lanes),
+    let mut all = Vec::new();
+    let mut add =
+        |counts: &[Count], amount: u64| all.extend(counts.iter().map(|&count| (count, amount)));
+    let operations = match node.op {
+        Op::Float(op @ (Float::Add | Float::Subtract | Float::Multiply | Float::MultiplyAdd)) => {
+            add(flops, lanes << u32::from(op == Float::MultiplyAdd));
+            lanes
+        }
+        Op::Float(op @ (Float::Divide | Float::FastDivide)) => {
+            add(flops, lanes);
+            add(if op == Float::Divide { &[Divisions] } else { &[Divisions, FastOps] }, lanes);
+            lanes
+        }
         Op::Float(Float::Simple(function)) if function.flops() > 0 => {
-            with(&[(flops, function.flops().into())], function.flops().into())
+            add(flops, function.flops().into());
+            function.flops().into()
         }
-        Op::Float(Float::Special(function)) => {
-            let roots = if function.is_geometric() { 1 } else { lanes };
-            with(
-                &[
-                    (flops, function.flops().into()),
-                    (Count::SpecialOps, roots),
-                    (Count::Transcendentals, lanes * u64::from(!function.is_root())),
-                    (Count::Powers, lanes * u64::from(function.is_power())),
-                ],
-                roots + u64::from(function.flops()),
-            )
+        Op::Float(op @ (Float::Special(function) | Float::Fast(function))) => {
+            let mut calls = if function.is_geometric() { 1 } else { lanes };
+            if op == Float::Fast(function) {
+                // A fast power is a logarithm and an exponential.
+                calls <<= u32::from(function.is_power());
+                add(&[FastOps], calls);
+            } else {
+                add(&[Transcendentals], lanes * u64::from(!function.is_root()));
+                add(&[Powers], lanes * u64::from(function.is_power()));
+            }
+            add(flops, function.flops().into());
+            add(&[SpecialOps], calls);
+            calls + u64::from(function.flops())
         }
-        Op::Integer(Integer::Divide(_) | Integer::Remainder(_)) if !body.is_by_constant(id) => {
-            let counts = [Count::IntegerOps, Count::Divisions, Count::IntegerDivisions];
-            with(&counts.map(|count| (count, lanes)), lanes)
+        Op::Matrix(precision, amount) => {
+            let (count, fused) = match precision {
+                Precision::Half => (MatrixFlops, 2 * MATRIX_SPEEDUP as u64),
+                Precision::Single => (SingleFlops, 2),
+                Precision::Double => (DoubleFlops, 2),
+            };
+            add(&[count], amount.into());
+            u64::from(amount).div_ceil(fused)
         }
-        Op::Merge(Merge::Phi | Merge::Parts) => Vec::new(),
-        Op::Integer(_)
-        | Op::Compare(..)
-        | Op::FloatCompare
-        | Op::Select
-        | Op::Merge(_)
-        | Op::Float(Float::Simple(_)) => with(&[(Count::IntegerOps, lanes)], lanes),
-        Op::Barrier => with(&[(Count::Barriers, 1)], 1),
-        Op::Call => with(&[(Count::IntegerOps, 1)], 1),
-        _ => Vec::new(),
-    }
+        Op::Exchange(scope, combine) => {
+            let shuffles = lanes * if combine == Combine::Nothing { 1 } else { REDUCTION_SHUFFLES };
+            let passes = PASSES_THROUGH_LOCAL * u64::from(scope == Scope::Group);
+            let combined = lanes * u64::from(combine != Combine::Nothing);
+            add(&[Shuffles, IntegerOps], shuffles);
+            add(if combine == Combine::Flop { flops } else { &[IntegerOps] }, combined);
+            add(&[Barriers], passes);
+            add(&[LocalBytes], passes * lanes * if node.is_double { 8 } else { 4 });
+            shuffles + combined + passes
+        }
+        Op::Merge(Merge::Phi | Merge::Parts) => 0,
+        Op::FloatCompare | Op::Select | Op::Merge(Merge::Float) | Op::Float(Float::Simple(_)) => {
+            add(&[IntegerOps], lanes);
+            lanes
+        }
+        Op::Integer(_) | Op::Compare(..) | Op::Merge(_) => {
+            let operand = body.inputs(id).first().filter(|_| matches!(node.op, Op::Compare(..)));
+            let is_wide = operand.map_or(node.bits, |&operand| body.nodes[operand].bits) > 32;
+            add(if is_wide { &[IntegerOps, WideIntegerOps] } else { &[IntegerOps] }, lanes);
+            if matches!(node.op, Op::Integer(Integer::Divide(_) | Integer::Remainder(_)))
+                && !body.is_by_constant(id)
+            {
+                add(&[Divisions, IntegerDivisions], lanes);
+            }
+            lanes
+        }
+        Op::Barrier | Op::SubGroupBarrier => {
+            add(&[if node.op == Op::Barrier { Barriers } else { SubGroupBarriers }], 1);
+            1
+        }
+        Op::Call => {
+            add(&[IntegerOps], 1);
+            1
+        }
+        _ => 0,
+    };
+    all.extend((operations > 0).then_some((Operations, operations)));
+    all
 }
 
 /// Gives for each loop the cycles along its longest chain from a header phi to a next value. Only a
@@ -79,6 +128,8 @@ pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVe
 fn latency(op: Op) -> u32 {
     match op {
         Op::Float(Float::Special(_)) => 32,
+        Op::Float(Float::Fast(_)) | Op::Matrix(..) => 12,
+        Op::Exchange(..) => 4,
         Op::Float(Float::Divide) | Op::Integer(Integer::Divide(_) | Integer::Remainder(_)) => 12,
         Op::Float(_) | Op::Load(_) | Op::Integer(Integer::Multiply | Integer::MultiplyAdd) => 4,
         Op::Integer(_)

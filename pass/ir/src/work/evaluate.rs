@@ -44,7 +44,11 @@ impl<'a> Values<'_, 'a> {
         });
         value.unwrap_or_else(|| {
             let mut varies = self.variables_of_all(&inputs);
-            if matches!(node.op, Op::Atomic(_) | Op::Call) || self.is_private_load(id) {
+            let is_scan = matches!(node.op, Op::Exchange(_, Combine::Cheap | Combine::Flop));
+            if matches!(node.op, Op::Atomic(_) | Op::Call | Op::Opaque)
+                || is_scan
+                || self.is_private_load(id)
+            {
                 varies |= Variables::NEIGHBOURS;
             }
             self.unknown(id, varies)

@@ -11,7 +11,8 @@
 //! 3. `flow` is the table of conditions. `evaluate` gives any node its value, `exit_tests` and
 //!    `iterations` settle which iterations of a loop run, and `follow` is the walk that fills both
 //!    tables.
-//! 4. `cost` and `access` say what one run of a node does, and `outline` spells that as tokens.
+//! 4. `cost`, `fields` and `access` say what one run of a node does, and `outline` spells that as
+//!    tokens. `sub_groups` says where their size matters.
 //!    `places` says how often each block runs, and `streams` how much of each buffer is reached.
 //! 5. `tally` multiplies and adds them up, and this file stores the sums as a formula.
 
@@ -21,6 +22,7 @@ mod assumptions;
 mod cost;
 mod evaluate;
 mod exit_tests;
+mod fields;
 mod flow;
 mod follow;
 mod iterations;
@@ -30,11 +32,13 @@ mod places;
 mod recurrence;
 mod signature;
 mod streams;
+mod sub_groups;
 mod tally;
 mod values;
 
-use crate::body::{self, Lowered, Space};
+use crate::body::{self, Calls, Lowered, Space};
 use crate::budget::Budget;
+use crate::calls;
 use crate::canonical::{Canonical, MAX_OPTIMISED_INSTRUCTIONS};
 use crate::value::Value;
 use devmap_model::Feature;
@@ -48,9 +52,10 @@ use values::Values;
 
 /// Nothing is run that the source would skip, so a guard keeps its meaning.
 const PROMOTE: &CStr = c"sroa,early-cse,simplifycfg<no-speculate-blocks>,sroa";
-/// Like any driver's compiler, these hoist what a loop repeats and remove loads of known values.
-const OPTIMISE: &CStr = c"jump-threading,loop-mssa(loop-rotate,licm<no-allowspeculation>),gvn,\
-    loop-simplify";
+/// Like any driver's compiler, these hoist what a loop repeats, and remove loads of known values and
+/// loops with a closed form. The two that fold are in `shim/folding.cpp`.
+const OPTIMISE: &CStr = c"fold-aggregates,jump-threading,\
+    loop-mssa(loop-rotate,licm<no-allowspeculation>),gvn,dce,loop-simplify,fold-loops";
 /// The algebra may make this many terms for a kernel, and more for each of its nodes. Both numbers
 /// are tuned by judgement.
 const FUEL: u64 = 3_000_000;
@@ -61,11 +66,13 @@ pub(crate) fn formula(kernel: Value, budget: &Budget) -> Result<Formula, String>
     let mut copy = Canonical::new(kernel, true, budget)?;
     let is_constant = signature.spaces.iter().map(|&space| space == Space::Constant);
     copy.allow_optimisation(kernel, &Vec::from_iter(is_constant));
+    let mut known = calls::expand(&mut copy, kernel);
     copy.simplify(PROMOTE);
     if copy.instruction_count() <= MAX_OPTIMISED_INSTRUCTIONS {
         copy.simplify(OPTIMISE);
     }
-    let lowered = body::lower(&copy, &signature.spaces);
+    calls::add_new_intrinsics(&copy, &mut known);
+    let lowered = body::lower(&copy, &signature.spaces, Calls::Known(&known));
     let missing_bodies = lowered.missing_bodies(kernel)?;
     if lowered.body.loops.iter().any(|inner| inner.depth > MAX_LOOP_DEPTH) {
         return Err(format!("its loops nest deeper than {MAX_LOOP_DEPTH}"));
@@ -91,6 +98,7 @@ fn count<'a>(
 ) -> Option<Formula> {
     let mut flow = Flow::new(Values::new(algebra, lowered, signature), copy);
     flow.follow();
+    sub_groups::note_guesses(&mut flow.values);
     let totals = tally::tally(&mut flow)?;
     if algebra.has_failed() {
         return None;

@@ -1,7 +1,7 @@
 //! Gives the value of one operation, from the values of its inputs.
 
 use super::arithmetic::{arithmetic, read, truncated};
-use super::assumptions::{Guess, SUB_GROUP_SIZE};
+use super::assumptions::SUB_GROUP_SIZE;
 use super::values::{Symbolic, Values};
 use crate::body::*;
 use devmap_work::IdSpan;
@@ -32,11 +32,11 @@ impl<'a> Values<'_, 'a> {
             (Op::Constant(value), _) => algebra.constant(value.into()),
             (Op::Scalar, _) => algebra.parameter((*self.signature.integers.get(id.index())?)?),
             (Op::Buffer(_) | Op::Memory(_), _) => algebra.constant(0),
-            (Op::Id(kind, Some(dimension)), _) => self.id(id, kind, dimension.into()),
-            (Op::Id(kind, None), []) => self.id(id, kind, 0),
+            (Op::Id(kind, Some(dimension)), _) => self.id(kind, dimension.into()),
+            (Op::Id(kind, None), []) => self.id(kind, 0),
             (Op::Id(kind, None), &[dimension]) => {
                 let dimension = self.integer(dimension).as_constant()?;
-                self.id(id, kind, dimension)
+                self.id(kind, dimension)
             }
             (Op::Select, &[asked, a, b]) => {
                 let asked = self.truth(asked);
@@ -74,7 +74,7 @@ impl<'a> Values<'_, 'a> {
         }))
     }
 
-    fn id(&mut self, node: NodeId, kind: Id, dimension: i128) -> Expr<'a> {
+    fn id(&mut self, kind: Id, dimension: i128) -> Expr<'a> {
         let algebra = self.algebra;
         let Ok(at @ 0..3) = u8::try_from(dimension) else {
             return algebra
@@ -86,12 +86,6 @@ impl<'a> Values<'_, 'a> {
                 outer * algebra.parameter(size(at)) + algebra.variable(id(at))
             })
         };
-        if matches!(
-            kind,
-            Id::SubGroup | Id::Lane(Width::OfDevice) | Id::SubGroupSize(Width::OfDevice)
-        ) {
-            self.guesses.insert((node, Guess::SubGroupSize));
-        }
         self.dimensions = self.dimensions.max(at + 1);
         let span = match kind {
             Id::Global | Id::Group | Id::GlobalLinear => IdSpan::Launch,
@@ -99,7 +93,9 @@ impl<'a> Values<'_, 'a> {
             _ => IdSpan::None,
         };
         self.id_spans[usize::from(at)] = self.id_spans[usize::from(at)].max(span);
-        let width = algebra.constant(SUB_GROUP_SIZE);
+        let is_warp = matches!(kind, Id::Lane(Width::Warp) | Id::SubGroupSize(Width::Warp));
+        let fixed = self.body.sub_group_size.filter(|_| !is_warp);
+        let width = algebra.constant(fixed.map_or(SUB_GROUP_SIZE, i128::from));
         match kind {
             Id::Global => algebra.variable(Variable::global_id(at)),
             Id::Local => algebra.variable(Variable::local_id(at)),
@@ -112,6 +108,11 @@ impl<'a> Values<'_, 'a> {
             Id::Lane(_) => linear(Variable::local_id, Parameter::Local).modulo(width),
             Id::SubGroup => linear(Variable::local_id, Parameter::Local).quotient(width),
             Id::SubGroupSize(_) => width,
+            Id::SubGroups => {
+                let sizes = (0..3).map(|at| algebra.parameter(Parameter::Local(at)));
+                (algebra.product(sizes) + width - 1).quotient(width)
+            }
+            Id::GlobalOffset => algebra.constant(0),
         }
     }
 

@@ -89,9 +89,11 @@ impl Outline {
     pub(super) fn operation(&mut self, body: &Body, id: NodeId, used: Use, control: Control) {
         let node = &body.nodes[id];
         let word = match node.op {
-            Op::Float(Float::Divide) => "divide",
-            Op::Float(Float::Special(function)) => function.name,
-            Op::Float(_) => "flop",
+            Op::Float(Float::Divide | Float::FastDivide) => "divide",
+            Op::Float(Float::Special(function) | Float::Fast(function)) => {
+                function.name.trim_end_matches('*')
+            }
+            Op::Float(_) | Op::Matrix(..) => "flop",
             Op::Integer(Integer::Divide(_) | Integer::Remainder(_)) if !body.is_by_constant(id) => {
                 "quotient"
             }
@@ -103,7 +105,7 @@ impl Outline {
             Op::HeaderPhi if node.bits > 32 => "counter.wide",
             Op::Copy(Cast::IntegerToFloat(_) | Cast::FloatToInteger | Cast::Float) => "convert",
             Op::Barrier => "barrier",
-            Op::Call => "call",
+            Op::Call | Op::Exchange(..) => "call",
             _ => return,
         };
         self.add(control, [[word, "", ""], [""; 3], [""; 3]]);

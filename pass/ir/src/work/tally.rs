@@ -3,6 +3,7 @@
 use super::access::{Access, Direction, accesses, classify};
 use super::assumptions::Guess;
 use super::cost;
+use super::fields::Fields;
 use super::flow::Flow;
 use super::outline::{Outline, Reference};
 use super::places::{Place, Places};
@@ -41,6 +42,7 @@ struct Tally<'f, 'k, 'a> {
     outline: Outline,
     patterns: FxHashMap<(Expr<'a>, u64), (Count, Pattern)>,
     uses: IndexVec<NodeId, Use>,
+    fields: Fields,
     chain_cycles: IndexVec<LoopId, u32>,
 }
 
@@ -48,6 +50,7 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
     let (body, algebra) = (flow.values.body, flow.values.algebra);
     let uses = body.uses();
     let mut tally = Tally {
+        fields: Fields::of(&flow.values, &uses),
         places: Places::new(flow),
         flow,
         terms: Counts::default(),
@@ -67,7 +70,8 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
         Counts::from_fn(|count| algebra.combination(tally.terms[count].iter().copied()));
     counts[Count::WorkItems] =
         algebra.product((0..3).map(|at| algebra.parameter(Parameter::Global(at))));
-    counts[Count::Flops] = counts[Count::SingleFlops] + counts[Count::DoubleFlops];
+    counts[Count::Flops] =
+        counts[Count::SingleFlops] + counts[Count::DoubleFlops] + counts[Count::MatrixFlops];
     let loads = counts[Count::LoadBytes].quotient(algebra.constant(4));
     for (count, total) in
         [(Count::LongestPath, counts[Count::Operations]), (Count::LongestPathLoads, loads)]
@@ -84,7 +88,7 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
 
 impl<'a> Tally<'_, '_, 'a> {
     fn block(&mut self, block: BlockId) -> Option<()> {
-        let Values { body, lowered, .. } = self.flow.values;
+        let body = self.flow.values.body;
         let in_loop = body.blocks[block].in_loop;
         let (mut amounts, mut place) = (Counts::<i128>::default(), None);
         if body.loops[in_loop].header == block && self.chain_cycles[in_loop] > 0 {
@@ -96,12 +100,11 @@ impl<'a> Tally<'_, '_, 'a> {
             if self.uses[id] == Use::None {
                 continue;
             }
-            let calls_builtin =
-                || lowered.sources[id].called_function().is_some_and(|it| is_builtin(&it.name()));
-            if body.nodes[id].op == Op::Call && !calls_builtin() {
+            if body.nodes[id].op == Op::Call {
                 self.flow.values.guesses.insert((id, Guess::NoWork));
             }
-            let (accesses, work) = (accesses(&self.flow.values, id), cost::operations(body, id));
+            let (accesses, work) =
+                (accesses(&self.flow.values, &self.fields, id), cost::operations(body, id));
             if work.is_empty() && accesses.is_empty() {
                 continue;
             }

@@ -1,10 +1,12 @@
 //! Turns the canonical copy into a `Body`.
 
-use super::builtins::{Builtin, ResultType, classify, is_builtin, launch_field};
+mod call;
+
 use super::graph::*;
 use super::mangling::Operand;
-use super::meaning::{bits, constant, is_float, pure_operation};
+use super::meaning::{bits, constant, launch_field, pure_operation};
 use super::op::*;
+use super::released::{Builtin, is_builtin};
 use crate::canonical::{self, Canonical};
 use crate::value::{Layout, Value};
 use index_vec::IndexVec;
@@ -12,6 +14,8 @@ use inkwell::llvm_sys::{LLVMOpcode, LLVMOpcode::*, LLVMTypeKind::*};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+
+pub(crate) use call::{Calls, KnownCall, KnownCalls};
 
 // These two limits are tuned by judgement.
 /// Loops deeper than this count as part of the loop around them.
@@ -45,10 +49,15 @@ impl Lowered<'_> {
 }
 
 /// The kernel's arguments become the first nodes, in order.
-pub(crate) fn lower<'c>(copy: &'c Canonical, argument_spaces: &[Space]) -> Lowered<'c> {
+pub(crate) fn lower<'c>(
+    copy: &'c Canonical,
+    argument_spaces: &[Space],
+    calls: Calls<'c>,
+) -> Lowered<'c> {
     let function = copy.function();
     let mut lowering = Lowering {
-        body: Body::default(),
+        body: Body { sub_group_size: calls.sub_group_size(), ..Body::default() },
+        calls,
         layout: function.layout().expect("the copy is a function"),
         sources: IndexVec::new(),
         nodes: FxHashMap::default(),
@@ -82,6 +91,7 @@ pub(crate) fn lower<'c>(copy: &'c Canonical, argument_spaces: &[Space]) -> Lower
 
 struct Lowering<'c> {
     body: Body,
+    calls: Calls<'c>,
     layout: Layout<'c>,
     sources: IndexVec<NodeId, Value<'c>>,
     nodes: FxHashMap<Value<'c>, NodeId>,
@@ -198,6 +208,7 @@ impl<'c> Lowering<'c> {
                 return self.apply(value, Op::Store(self.layout.bytes(first_type)), operands);
             }
             LLVMLoad => return self.load(value),
+            LLVMUnreachable if self.calls.are_known() => Op::Trap,
             LLVMAlloca => Op::Memory(Space::Private),
             LLVMAtomicRMW | LLVMAtomicCmpXchg => {
                 Op::Atomic(value.operand(1).map_or(0, |operand| self.layout.bytes(operand.ty())))
@@ -214,7 +225,10 @@ impl<'c> Lowering<'c> {
         let bytes = self.layout.bytes(load.ty());
         let address: Vec<NodeId> = load.operands().map(|operand| self.node(operand)).collect();
         let place = address.first().and_then(|&address| self.place_in_record(address, 0));
-        match place.and_then(|(record, offset)| launch_field(record, offset, bytes)) {
+        let field = place.and_then(|(record, offset)| launch_field(record, offset, bytes));
+        match field
+            .filter(|op| self.calls.are_known() || !matches!(op, Op::Id(Id::GlobalOffset, _)))
+        {
             Some(size) => self.push(load, size, &[]),
             None => self.push(load, Op::Load(bytes), &address),
         }
@@ -254,40 +268,6 @@ impl<'c> Lowering<'c> {
                 }
             };
             node = self.push(gep, Op::Offset(scale as i64), &[node, index]);
-        }
-        node
-    }
-
-    fn call(&mut self, call: Value<'c>) -> NodeId {
-        let (builtin, operand) = match call.called_function() {
-            Some(callee) => *self.builtins.entry(callee).or_insert_with(|| {
-                let result = ResultType {
-                    is_float: is_float(call.ty()),
-                    is_integer: call.ty().integer_bits().is_some(),
-                    lanes: call.ty().lanes().unwrap_or(1),
-                    bytes: self.layout.bytes(call.ty()),
-                };
-                classify(&callee.name(), result)
-            }),
-            None => (Builtin::Op(Op::Call), None),
-        };
-        let inputs: Vec<NodeId> =
-            call.call_arguments().map(|argument| self.node(argument)).collect();
-        let node = match (builtin, &inputs[..]) {
-            (Builtin::VectorLoad(bytes, step), &[index, pointer]) => {
-                let address = self.push(call, Op::Offset(step as i64), &[pointer, index]);
-                self.push(call, Op::Load(bytes), &[address])
-            }
-            (Builtin::VectorStore(bytes, step), &[value, index, pointer]) => {
-                let address = self.push(call, Op::Offset(step as i64), &[pointer, index]);
-                self.push(call, Op::Store(bytes), &[address, value])
-            }
-            (Builtin::Op(op), _) => self.push(call, op, &inputs),
-            _ => self.push(call, Op::Call, &inputs),
-        };
-        if let Some(Operand { lanes, bytes, sign }) = operand {
-            self.body.nodes[node].lanes = lanes;
-            self.body.nodes[node].is_double = bytes == 8 && sign.is_none();
         }
         node
     }
@@ -336,6 +316,7 @@ impl<'c> Lowering<'c> {
             bits: if matches!(op, Op::Offset(_)) { 64 } else { bits(ty) },
             lanes: ty.lanes().unwrap_or(1),
             is_double: ty.scalar().kind() == LLVMDoubleTypeKind,
+            is_half: matches!(ty.scalar().kind(), LLVMHalfTypeKind | LLVMBFloatTypeKind),
         });
         self.sources.push(source)
     }
