@@ -1,6 +1,6 @@
 //! Keeps a command from writing over what it reads.
 
-use crate::{Error, Result};
+use crate::{Error, Result, is_stream};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -39,7 +39,7 @@ enum Identity {
 
 /// A folder has no identity here. Nor has a stream, which is added to and never replaced.
 fn identify(path: &Path) -> Option<Identity> {
-    if path.starts_with("/dev/stdout") || path.starts_with("/dev/stderr") {
+    if is_stream(path) {
         return None;
     }
     let place = resolve(path)?;

@@ -1,5 +1,6 @@
 //! CSV tables, with any usual delimiter, title lines, blank rows and letter case.
 
+use crate::column_name::{fold, meant, spelled};
 use crate::escape::looks_like_formula;
 use crate::read::read_text_within;
 use crate::rows::{MAX_COLUMNS, Row, Rows};
@@ -92,6 +93,36 @@ impl Table {
         let folded_header = header.iter().map(|name| fold(name)).collect();
         let (path, title) = (path.to_owned(), text[..offset].to_owned());
         Ok(Self { path, title, comments, header, folded_header, header_line, rows, decimal_mark })
+    }
+
+    /// Takes devmap's other spellings of the `known` columns. Refuses a table without rows, and a
+    /// name that is nearly that of a missing column, as its values would be dropped in silence.
+    pub fn checked(mut self, known: &[&str]) -> Result<Self> {
+        let folded = Vec::from_iter(known.iter().map(|name| fold(name)));
+        // A recording's `launches` are those that it timed, each with a transfer of its own.
+        let is_recording = self.folded_header.contains(&fold("runtime_cpu"));
+        let is_settled =
+            |name: &String| folded.contains(name) || is_recording && name == "launches";
+        for name in self.folded_header.iter_mut().filter(|name| !is_settled(name)) {
+            if let Some(own) = spelled(name, known) {
+                *name = fold(own);
+            }
+        }
+        for (name, written) in self.folded_header.iter().zip(&self.header) {
+            if !is_settled(name)
+                && let Some(own) = meant(name, known)
+                && !self.folded_header.contains(&fold(own))
+            {
+                return Err(self.header_error(format!(
+                    "column '{written}' is unknown; write '{own}', or a name less like it if it is \
+                     something else"
+                )));
+            }
+        }
+        if self.rows.is_empty() {
+            return Err(Error::in_file(&self.path, "the table has no rows"));
+        }
+        Ok(self)
     }
 
     pub fn path(&self) -> &Path {
@@ -225,11 +256,6 @@ fn parse_decimal(text: &str, mark: Option<DecimalMark>) -> std::result::Result<f
         )),
         _ => Err(format!("'{text}' is not a number")),
     }
-}
-
-fn fold(name: &str) -> String {
-    let kept = name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-' | '#'));
-    kept.flat_map(char::to_lowercase).collect()
 }
 
 /// Finds the header's line number, byte offset and delimiter.

@@ -18,11 +18,16 @@ pub fn write_durable(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, fs::File::sync_all)
 }
 
+/// True for a device or a pipe, which is added to, as renaming a file over it would replace it.
+pub fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev/stdout")
+        || path.starts_with("/dev/stderr")
+        || fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir())
+}
+
 fn replace(path: &Path, bytes: &[u8], flush: fn(&fs::File) -> io::Result<()>) -> Result<()> {
     let write = || {
-        // Renaming over /dev/stdout or a pipe would replace it.
-        let is_stream = fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir());
-        if is_stream || path.starts_with("/dev/stdout") || path.starts_with("/dev/stderr") {
+        if is_stream(path) {
             return fs::File::options().append(true).open(path)?.write_all(bytes);
         }
         let (file, target) = stage(path, bytes)?;

@@ -267,3 +267,39 @@ fn errors_and_json_hold_no_control_characters() {
     assert_eq!(error.to_string(), r"a\u{1b}:1: b\n\u{9b}\u{202e}");
     assert_eq!(to_json(&"\x1b\x7f\u{9b}é"), "\"\\u001b\\u007f\\u009bé\"\n");
 }
+
+#[test]
+fn a_column_is_taken_by_any_of_its_names_and_a_near_miss_is_refused() {
+    let known = ["kernel", "file", "wgsize", "global", "block", "args", "trips", "launch-count"];
+    let read = |names: &str| {
+        let text = format!("kernel,{names}\nk,7\n");
+        Table::parse(Path::new("t.csv"), &text, &["kernel"])?.checked(&known)
+    };
+    let value = |names, name| {
+        let table = read(names)?;
+        let column = table.optional(name)?;
+        Ok::<_, Error>(table.records().next().unwrap().filled(column).map(str::to_owned))
+    };
+    for (written, name) in
+        [("Global Size", "global"), ("launches", "launch-count"), ("arg", "args")]
+    {
+        assert_eq!(value(written, name), Ok(Some("7".into())), "{written}");
+    }
+    assert_eq!(value("launches,runtime_cpu", "launch-count"), Ok(None));
+    assert!(value("launches,launch_count", "launch-count").is_err());
+    for (written, name) in [
+        ("gloabl", "global"),
+        ("global_work_size", "global"),
+        ("global_x", "global"),
+        ("blockDim", "block"),
+        ("work-group size", "wgsize"),
+        ("trip_count", "trips"),
+        ("num_launches", "launch-count"),
+        ("argument", "args"),
+        ("filename", "file"),
+    ] {
+        let start = format!("t.csv:1: column '{written}' is unknown; write '{name}'");
+        assert!(read(written).unwrap_err().to_string().starts_with(&start), "{written}");
+    }
+    assert!(read("note,clock,tile,size,name,trials,tags,kernel_name,global_gpu,").is_ok());
+}

@@ -54,10 +54,10 @@ pub struct Dataset {
 impl Dataset {
     pub fn read(path: &Path, columns: &Columns) -> Result<Self> {
         let expected = [&*columns.kernel, &columns.level];
-        let table = Table::read_within(path, &expected, MAX_ROWS, MAX_BYTES)?;
-        if table.records().len() == 0 {
-            return Err(Error::in_file(path, "the table has no rows"));
-        }
+        let named = columns.features.iter().chain(&columns.ignore).chain(&columns.bandwidth);
+        let known = expected.into_iter().chain(["variant"]).chain(columns.slowdown.split('/'));
+        let known = Vec::from_iter(known.chain(named.flat_map(|name| expand(name))));
+        let table = Table::read_within(path, &expected, MAX_ROWS, MAX_BYTES)?.checked(&known)?;
         let (kernel, level) = (table.column(&columns.kernel)?, table.column(&columns.level)?);
         table.refuse_totals(kernel)?;
         let (loaded, alone) = match columns.slowdown.split_once('/') {

@@ -36,6 +36,10 @@ pub struct PredictedSlowdown<'a> {
 pub fn read_table(model: &SlowdownModel, path: &Path, kernel: &str) -> Result<Vec<Subject>> {
     let names = model.features();
     let table = Table::read(path, &[kernel, names[0]])?;
+    let is_present = |name: &&str| matches!(table.optional(name), Ok(Some(_)));
+    let present = names.iter().copied().filter(is_present);
+    let known = Vec::from_iter(present.chain([kernel, "variant", model.level_name()]));
+    let table = table.checked(&known)?;
     let (kernel, variant) = (table.column(kernel)?, table.optional("variant")?);
     let level = table.optional(model.level_name())?;
     let absent = |name: &&str| matches!(table.optional(name), Ok(None));
@@ -43,9 +47,6 @@ pub fn read_table(model: &SlowdownModel, path: &Path, kernel: &str) -> Result<Ve
     if !missing.is_empty() {
         let cause = format!("the model needs the columns {}", missing.join(", "));
         return Err(Error::in_file(path, cause));
-    }
-    if table.records().len() == 0 {
-        return Err(Error::in_file(path, "the table has no rows"));
     }
     let features: Vec<_> = names.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
     let subject = |record: Record| {

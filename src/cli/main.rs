@@ -24,7 +24,8 @@ mod record;
 mod train;
 mod work;
 
-use clap::Parser;
+use clap::builder::{PathBufValueParser, TypedValueParser, ValueParser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -64,15 +65,28 @@ enum Command {
 
 fn main() -> ExitCode {
     devmap_ir::exit_on_fatal_errors();
-    run(Command::parse()).unwrap_or_else(|error| {
-        let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
-        // The reader has all that it wants, as in `devmap ... | head`.
-        if kind == Some(std::io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
-        output::log(format!("error: {error:#}"));
-        ExitCode::FAILURE
-    })
+    let matches = with_home_expanded(Command::command()).get_matches();
+    run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())).unwrap_or_else(
+        |error| {
+            let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+            // The reader has all that it wants, as in `devmap ... | head`.
+            if kind == Some(std::io::ErrorKind::BrokenPipe) {
+                return ExitCode::SUCCESS;
+            }
+            output::log(format!("error: {error:#}"));
+            ExitCode::FAILURE
+        },
+    )
+}
+
+/// Makes `--output=~/x` mean the home folder, for every path of every command.
+fn with_home_expanded(command: clap::Command) -> clap::Command {
+    let expand = |argument: clap::Arg| {
+        let is_path = argument.get_value_parser().type_id() == ValueParser::path_buf().type_id();
+        let parser = PathBufValueParser::new().try_map(devmap_files::expand_home);
+        if is_path { argument.value_parser(parser) } else { argument }
+    };
+    command.mut_args(expand).mut_subcommands(with_home_expanded)
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {

@@ -5,7 +5,7 @@ use crate::guard::Guard;
 use crate::options::{ClangFlags, Deciding, OptionFlags};
 use crate::output::{log, print, warn_all};
 use devmap_files::printable;
-use devmap_judge::{Judge, Report};
+use devmap_judge::{Judge, Report, write_report};
 use devmap_model::report::to_json_with_formulas;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -78,7 +78,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     warn_all(&all.warnings);
     let json = || to_json_with_formulas(&all, &all_formulas);
     if let Some(file) = report_to.filter(|to| !Report::is_folder(to)) {
-        devmap_files::write_atomic(file, json().as_bytes())?;
+        write_report(file, &json())?;
     }
     if arguments.json {
         return Ok(print(json())?);

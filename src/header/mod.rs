@@ -123,9 +123,16 @@ fn clash(entry: &Entry, first: &Entry) -> Error {
     let function = entry.function(RULE, &names::symbol(&entry.name));
     let (name, other, file) =
         (printable(&entry.name), printable(&first.name), first.file.display());
+    let is_report = |entry: &Entry| crate::input::extension(&entry.file) == "json";
+    let remedy = match is_report(entry) && is_report(first) && entry.name == first.name {
+        true => {
+            "they are of two sources, or of one built with other macros: give each build its own \
+             report folder and each folder a --prefix, or delete the report of a build that is gone"
+        }
+        false => "give each file a --prefix, or rename one",
+    };
     let cause = format!(
-        "kernel '{name}' and kernel '{other}' of {file} would both be {function}; \
-         give each file a --prefix, or rename one"
+        "kernel '{name}' and kernel '{other}' of {file} would both be {function}; {remedy}"
     );
     Error::in_file(&entry.file, cause)
 }

@@ -4,8 +4,13 @@ use devmap_files::{Column, Error, Record, Result, Table};
 use devmap_model::{Device, LaunchFeatures, PerDevice};
 use std::path::{Path, PathBuf};
 
-pub(crate) const OWN_COLUMNS: [&str; 6] =
+const OWN_COLUMNS: [&str; 6] =
     ["file", "kernel", "transfer", "wgsize", "runtime_cpu", "runtime_gpu"];
+#[rustfmt::skip]
+const OPTIONAL_COLUMNS: [&str; 14] = [
+    "program", "suite", "format", "global", "local", "args", "trips", "kernel_cpu", "kernel_gpu",
+    "file_gpu", "global_gpu", "local_gpu", "args_gpu", "trips_gpu",
+];
 const TABLE_FORMAT: u64 = 1;
 
 #[derive(Debug, Clone)]
@@ -34,9 +39,13 @@ pub struct Entry {
     pub times: PerDevice<f64>,
 }
 
+pub(crate) fn read_table(path: &Path) -> Result<Table> {
+    Table::read(path, &OWN_COLUMNS)?.checked(&[&OWN_COLUMNS[..], &OPTIONAL_COLUMNS].concat())
+}
+
 impl DataTable {
     pub fn read(path: &Path) -> Result<Self> {
-        let table = Table::read(path, &OWN_COLUMNS)?;
+        let table = read_table(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let is_public = table.optional("file")?.is_none() && table.optional("benchmark")?.is_some();
         let named = |own, public| table.column(if is_public { public } else { own });
@@ -70,9 +79,6 @@ impl DataTable {
             Ok(if is_public { public(entry, folder, first, second) } else { entry })
         };
         let entries = table.records().map(entry).collect::<Result<Vec<_>>>()?;
-        if entries.is_empty() {
-            return Err(Error::in_file(path, "the table has no rows"));
-        }
         Ok(Self { path: path.to_owned(), entries })
     }
 

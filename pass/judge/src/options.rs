@@ -1,7 +1,7 @@
 //! The one table of options and their one parser, whichever route they come by.
 
 use crate::{ModelChoice, RECIPES};
-use devmap_files::{Error, Result, parse_count, parse_size};
+use devmap_files::{Error, Result, expand_home, parse_count, parse_size};
 use devmap_machine::DEFAULT_MACHINE;
 use devmap_work::{ArgumentValue, Launch};
 use std::path::PathBuf;
@@ -99,8 +99,8 @@ impl Options {
         match name {
             "platform" => self.model = Some(classifier.with_platform(value)?),
             "recipe" => self.model = Some(classifier.with_recipe(value)?),
-            "model" => self.model = Some(ModelChoice::Folder(value.into())),
-            "machine" => self.machine = Some(value.to_owned()),
+            "model" => self.model = Some(ModelChoice::Folder(expand_home(value)?)),
+            "machine" => self.machine = Some(expand_home(value)?.display().to_string()),
             "kernel" => self.kernel = Some(value.to_owned()),
             "transfer" => launch.transfer = Some(parse_size(value)?),
             "wgsize" => launch.wgsize = Some(parse_count(value)?),
@@ -111,9 +111,9 @@ impl Options {
             "resident" => launch.resident = Some(parse_switch(value)?),
             "launch-count" => launch.launch_count = Some(check_launch_count(parse_count(value)?)?),
             "interferers" => launch.interferers = Some(parse_count(value)?),
-            "launches" => self.launches = Some(value.into()),
-            "report" => self.report = Some(value.into()),
-            "slowdown" => self.slowdown = Some(value.into()),
+            "launches" => self.launches = Some(expand_home(value)?),
+            "report" => self.report = Some(expand_home(value)?),
+            "slowdown" => self.slowdown = Some(expand_home(value)?),
             "min-confidence" => self.min_confidence = parse_confidence(value)?,
             "embed" => self.embed = parse_switch(value)?,
             _ => {}

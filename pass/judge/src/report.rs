@@ -1,14 +1,14 @@
 //! The JSON report.
 
+use crate::report_file::{report_file, write_report};
 use crate::{Decision, Sentence};
-use devmap_files::{Result, write_atomic};
-use devmap_model::digest;
+use devmap_files::Result;
 use devmap_model::report::{
     KernelFormula, KernelRule, REPORT_FORMAT, Rules, to_json_with_formulas,
 };
 use serde::Serialize;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Serialize)]
 pub struct Report {
@@ -39,8 +39,8 @@ impl Report {
         path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
     }
 
-    /// A folder gets a file named for the module's source and target, so that compilers which run
-    /// at once never write the same one.
+    /// A folder gets a file named for the module's source, target and macros, so that compilers
+    /// which run at once never write the same one.
     pub fn write(
         &self,
         formulas: &[KernelFormula],
@@ -48,7 +48,7 @@ impl Report {
         source: &Path,
         triple: &str,
     ) -> Result<()> {
-        write_atomic(&file(to, source, triple), to_json_with_formulas(self, formulas).as_bytes())
+        write_report(&report_file(to, source, triple), &to_json_with_formulas(self, formulas))
     }
 
     /// Gives the sentence for one of its decisions, which ends with the name of what decided.
@@ -73,16 +73,4 @@ impl Report {
         kernels.dedup_by(|next, kept| next.name == kept.name);
         Rules { format: REPORT_FORMAT, model: self.model.clone(), kernels }
     }
-}
-
-fn file(to: &Path, source: &Path, triple: &str) -> PathBuf {
-    if !Report::is_folder(to) {
-        return to.to_owned();
-    }
-    let absolute = std::fs::canonicalize(source).unwrap_or_else(|_| source.to_owned());
-    let name = source.file_name().unwrap_or_default().to_string_lossy();
-    let name: String =
-        name.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
-    let tag = digest([absolute.as_os_str().as_bytes(), b"\0", triple.as_bytes()]);
-    to.join(format!("{name}-{tag}.json"))
 }

@@ -1,7 +1,7 @@
 //! The columns of a table that tell each launch's sizes and its kernel's own times.
 
-use crate::table::OWN_COLUMNS;
-use devmap_files::{Column, Record, Result, Table};
+use crate::table::read_table;
+use devmap_files::{Column, Record, Result};
 use devmap_model::PerDevice;
 use devmap_work::{Launch, LaunchColumns};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ pub struct TimedEntry {
 
 /// Reads the rows that have a global size and both kernel times. An older table has none.
 pub fn read_timed(path: &Path) -> Result<Vec<TimedEntry>> {
-    let table = Table::read(path, &OWN_COLUMNS)?;
+    let table = read_table(path)?;
     let (Some(cpu), Some(gpu)) = (table.optional("kernel_cpu")?, table.optional("kernel_gpu")?)
     else {
         return Ok(Vec::new());
