@@ -60,8 +60,8 @@ fn slips(written: &str, name: &str) -> Option<usize> {
     let most = match name.len() {
         0 => return None,
         1..=2 => 0,
-        ..SHORT_NAME if written.chars().next() != name.chars().next() => return None,
-        ..LONG_NAME => 1,
+        3..SHORT_NAME if written.chars().next() != name.chars().next() => return None,
+        3..LONG_NAME => 1,
         _ => 2,
     };
     let is_about_as_long = written.len().abs_diff(name.len()) <= most;
