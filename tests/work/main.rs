@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod bundled;
+mod calls;
 mod loop_nests;
 mod machines;
 mod oclgrind;

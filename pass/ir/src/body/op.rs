@@ -132,6 +132,8 @@ pub(crate) enum Id {
     GlobalOffset,
     /// A work-group has this many sub-groups.
     SubGroups,
+    /// A work-group has this many work-items, in all its dimensions.
+    LocalItems,
 }
 
 /// Says how wide a sub-group is.

@@ -93,7 +93,7 @@ pub(super) fn is_arithmetic(op: Op) -> bool {
 
 fn is_lane_by_lane(op: Op) -> bool {
     match op {
-        // The first five give a scalar, and the others may take one first.
+        // The first three give a scalar, and the others may take one first.
         Op::Float(Float::Simple(function) | Float::Special(function) | Float::Fast(function)) => {
             !["dot", "length", "distance", "step", "smoothstep"].contains(&function.name)
         }

@@ -232,10 +232,8 @@ fn strided_copy<'c>(
     }
     let is_gather = ["PU3AS3", "PU7CLlocal"].iter().any(|local| pointers.starts_with(local));
     let (wide, multiply) = (editor.integer_type(64), Op::Integer(Integer::Multiply));
-    let mut id = |id, axis| editor.apply(Op::Id(id, axis), wide, &[]);
-    let (start, sizes) =
-        (id(Id::LocalLinear, None), [0, 1, 2].map(|at| id(Id::LocalSize, Some(at))));
-    let size = sizes.into_iter().reduce(|a, b| editor.apply(multiply, wide, &[a, b]))?;
+    let [start, size] =
+        [Id::LocalLinear, Id::LocalItems].map(|id| editor.apply(Op::Id(id, None), wide, &[]));
     editor.repeat([start, size, length], |editor, near| {
         let far = editor.apply(multiply, wide, &[near, stride]);
         let (to_index, from_index) = if is_gather { (near, far) } else { (far, near) };

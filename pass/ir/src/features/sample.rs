@@ -89,7 +89,7 @@ pub fn id_flags(id: Id) -> Flags {
         }
         Id::Local | Id::LocalLinear | Id::Lane(_) => Flags::ITEM,
         Id::GlobalSize | Id::LocalSize | Id::Groups => Flags::ARGUMENT,
-        Id::SubGroupSize(_) | Id::SubGroups => Flags::ARGUMENT,
+        Id::SubGroupSize(_) | Id::SubGroups | Id::LocalItems => Flags::ARGUMENT,
         Id::GlobalOffset => Flags::empty(),
     }
 }
@@ -105,7 +105,7 @@ pub fn id_points(id: Id, dimension: i64) -> [i64; 3] {
         Id::Local | Id::LocalLinear | Id::Lane(_) => local,
         Id::Group | Id::SubGroup => group,
         Id::GlobalSize => groups * local_size * scale * scale,
-        Id::LocalSize | Id::SubGroupSize(_) => local_size * scale,
+        Id::LocalSize | Id::LocalItems | Id::SubGroupSize(_) => local_size * scale,
         Id::Groups | Id::SubGroups => groups * scale,
         Id::GlobalOffset => 0,
     };

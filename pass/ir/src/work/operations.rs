@@ -93,6 +93,7 @@ impl<'a> Values<'_, 'a> {
             _ => IdSpan::None,
         };
         self.id_spans[usize::from(at)] = self.id_spans[usize::from(at)].max(span);
+        let items = || algebra.product((0..3).map(|at| algebra.parameter(Parameter::Local(at))));
         let is_warp = matches!(kind, Id::Lane(Width::Warp) | Id::SubGroupSize(Width::Warp));
         let fixed = self.body.sub_group_size.filter(|_| !is_warp);
         let width = algebra.constant(fixed.map_or(SUB_GROUP_SIZE, i128::from));
@@ -108,10 +109,8 @@ impl<'a> Values<'_, 'a> {
             Id::Lane(_) => linear(Variable::local_id, Parameter::Local).modulo(width),
             Id::SubGroup => linear(Variable::local_id, Parameter::Local).quotient(width),
             Id::SubGroupSize(_) => width,
-            Id::SubGroups => {
-                let sizes = (0..3).map(|at| algebra.parameter(Parameter::Local(at)));
-                (algebra.product(sizes) + width - 1).quotient(width)
-            }
+            Id::SubGroups => (items() + width - 1).quotient(width),
+            Id::LocalItems => items(),
             Id::GlobalOffset => algebra.constant(0),
         }
     }

@@ -37,7 +37,7 @@ impl Lowered<'_> {
         let calls =
             self.body.nodes.iter().zip(&self.sources).filter(|(node, _)| node.op == Op::Call);
         let callees = calls.filter_map(|(_, call)| call.called_function());
-        let names: BTreeSet<_> = callees.map(Value::name).collect();
+        let names: BTreeSet<_> = callees.map(Value::name).filter(|name| !name.is_empty()).collect();
         if names.iter().any(|name| name.starts_with("__kmpc_")) {
             return Err("it is an OpenMP region, whose run time hides its loops from devmap".into());
         }
