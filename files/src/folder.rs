@@ -36,6 +36,13 @@ pub fn write_folder_atomic(folder: &Path, files: &[(&str, &[u8])]) -> Result<()>
     write().map_err(Error::unwritable(folder))
 }
 
+/// Makes the folder, and fails unless a file can be written in it. It is for before long work.
+pub fn require_writable(folder: &Path) -> Result<()> {
+    let place = Path::new(".").join(folder);
+    let probe = fs::create_dir_all(&place).and_then(|()| tempfile::tempfile_in(&place));
+    probe.map(drop).map_err(Error::unwritable(folder))
+}
+
 /// Calls `read` until the named files stay the same throughout. It takes no lock, so it needs
 /// no right to write, and never waits for a writer.
 pub fn read_together<T>(folder: &Path, names: &[&str], read: impl Fn() -> Result<T>) -> Result<T> {

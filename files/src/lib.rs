@@ -24,7 +24,7 @@ pub use decimal::{Decimal, DecimalMark};
 pub use error::{Error, Result};
 pub use escape::{csv_text, printable};
 pub use find::{find_library, find_program};
-pub use folder::{read_together, write_folder_atomic};
+pub use folder::{read_together, require_writable, write_folder_atomic};
 pub use home::expand_home;
 pub use json::{parse_versioned, read_versioned, to_json, to_json_line};
 pub use lock::FileLock;

@@ -26,6 +26,7 @@ pub struct Arguments {
 pub fn run(Arguments { timing, platform }: Arguments) -> anyhow::Result<()> {
     // Training needs clang, which must not be found missing only after the timing.
     Frontend::clang()?;
+    devmap_trainer::output::check(&timing.output, true)?;
     timing.run("devmap")?;
     let (recipe, seed) = (Recipe::TUNED, Seed(timing.seed));
     let table = timing.output.join("dataset.csv");

@@ -6,7 +6,7 @@ use crate::output::{log, progress_bar, warn_all};
 use anyhow::{Context, ensure};
 use devmap::timed::{self, TimedData};
 use devmap::{Frontend, data, start};
-use devmap_files::refuse_overwrite;
+use devmap_files::{refuse_overwrite, require_writable};
 use devmap_judge::ModelChoice;
 use devmap_machine::Machine;
 use devmap_model::{Device, Summary, Tokeniser};
@@ -125,7 +125,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     ensure!(!output.is_file(), "{}: a model is a folder, but this is a file", output.display());
     let source = training.source()?;
     let recipe = training.recipe(source.as_ref(), Vec::new());
-    // The --from model and the --machine may be adapted in place.
+    // The --from model and a trained --machine may be adapted in place.
     let (outputs, mut frontend) = (output::files(&output), Frontend::from(clang));
     let guard = Guard::new(&outputs, [&data], &mut frontend)?;
     let timed = load(&data, recipe.tokeniser(), &frontend, LEAST_ROWS)?;
@@ -162,6 +162,9 @@ impl Job<'_> {
     pub fn run(self, timed: &TimedData, folder: &Path) -> anyhow::Result<()> {
         let Self { table, recipe, recompiled, machine, extent, seed, platform } = self;
         let (rows, count) = (timed.dataset.all(), timed.dataset.rows.len());
+        let timing = timing_recipe(table, timed, machine, seed)?;
+        output::check(folder, timing.is_some())?;
+        require_writable(folder)?;
         if let Some(winner) = sole_winner(&rows).map(Device::name) {
             log(format!(
                 "note: the {winner} wins all {count} rows, so this model always chooses it"
@@ -177,7 +180,7 @@ impl Job<'_> {
             let bar = progress_bar(TimingRecipe::STEPS, "fitting times");
             recipe.train(&timed.rows, extent, platform, &|| bar.inc(1))
         };
-        let machine = timing_recipe(table, timed, machine, seed)?.map(fit).transpose()?;
+        let machine = timing.map(fit).transpose()?;
         let model = trained.export(platform, seed, count);
         output::write(folder, &model, machine.as_ref())?;
         log(format!(

@@ -117,7 +117,12 @@ impl TrainedMachine {
         let correction = correction.flat_map(|files| {
             [(CorrectionFiles::NETWORK, files.network), (CorrectionFiles::TREES, files.trees)]
         });
-        correction.chain([(MACHINE_FILE, self.machine.description().into_bytes())]).collect()
+        correction
+            .chain([(
+                MACHINE_FILE,
+                crate::output::marked(&self.machine.description()).into_bytes(),
+            )])
+            .collect()
     }
 }
 
