@@ -1,13 +1,20 @@
 //! Chooses the method that does best on held-out kernels.
 
-use crate::dataset::Dataset;
+use crate::baseline;
+use crate::dataset::{Dataset, SlowdownRow};
 use crate::method::Method::{self, *};
 use crate::model::SlowdownModel;
+use crate::physical;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
+/// These methods need no regressor, and draw no random number.
+const SIMPLE: [Method; 3] = [NoSlowdown, BandwidthFit, Physical];
 /// These methods need a regressor.
 const LEARNT: [Method; 7] = [Svr, Forest, Network, Mean, Median, Combined, Blend];
+/// With fewer kernels than this, the best of seven learnt methods wins by luck too often, so they
+/// do not compete. The value is tuned by judgement.
+const KERNELS_TO_LEARN_FROM: usize = 20;
 
 /// One held-out kernel's rows, and each method's sum of absolute relative errors on them.
 #[derive(Default)]
@@ -16,36 +23,68 @@ struct Errors {
     sums: BTreeMap<Method, f64>,
 }
 
-/// Starts from the better baseline on the held-out side of `folds`. The physical model, and then
-/// the best that the regressors give, each take its place only if they are clearly better.
+/// Starts from the better baseline on `folds` of held-out kernels. The physical model, and then the
+/// best that the regressors give, each take its place only if they are clearly better.
+///
+/// A small table holds out each kernel on its own, so that its choice depends on no seed.
 pub(crate) fn choose(
-    folds: &[(Dataset, Dataset)],
+    data: &Dataset,
+    (folds, seed): (usize, u64),
     fit: impl Fn(&Dataset) -> SlowdownModel + Sync,
 ) -> Method {
+    let kernels = data.kernels().len();
+    if kernels < KERNELS_TO_LEARN_FROM {
+        return best_of(&errors(&data.kernel_folds(kernels, 0), &SIMPLE, simple_answers), &[]);
+    }
+    let methods = &[&SIMPLE[..], &LEARNT].concat();
+    let answers = |training: &Dataset| -> Answers {
+        let model = fit(training);
+        Box::new(move |row| model.answers(methods, &row.features, row.level))
+    };
+    best_of(&errors(&data.kernel_folds(folds, seed), methods, answers), &LEARNT)
+}
+
+/// Gives a row's slowdown by each of some methods.
+type Answers<'a> = Box<dyn Fn(&SlowdownRow) -> Vec<f64> + 'a>;
+
+/// Fits the methods of [`SIMPLE`].
+fn simple_answers(training: &Dataset) -> Answers<'static> {
+    let (names, bandwidth) = (training.features.clone(), training.bandwidth_feature());
+    let bandwidth = move |row: &SlowdownRow| bandwidth.map_or(0.0, |at| row.features[at]);
+    let (line, physical) =
+        (baseline::BandwidthFit::of(&training.rows, bandwidth), physical::fit(training));
+    Box::new(move |row| {
+        let feature =
+            |name: &str| names.iter().position(|it| it == name).map_or(0.0, |at| row.features[at]);
+        vec![1.0, line.slowdown(bandwidth(row), row.level), physical.slowdown(feature, row.level)]
+    })
+}
+
+fn errors<'a>(
+    folds: &[(Dataset, Dataset)],
+    methods: &[Method],
+    fit: impl Fn(&Dataset) -> Answers<'a> + Sync,
+) -> Vec<Errors> {
     let kernels = folds.par_iter().flat_map_iter(|(training, held_out)| {
-        let (model, mut kernels) = (fit(training), BTreeMap::<&str, Errors>::new());
-        let methods = [&[NoSlowdown, BandwidthFit, Physical][..], &LEARNT].concat();
+        let (answers, mut kernels) = (fit(training), BTreeMap::<&str, Errors>::new());
         for row in &held_out.rows {
             let errors = kernels.entry(&row.kernel).or_default();
             errors.rows += 1.0;
-            for (&method, answer) in
-                methods.iter().zip(model.answers(&methods, &row.features, row.level))
-            {
+            for (&method, answer) in methods.iter().zip(answers(row)) {
                 *errors.sums.entry(method).or_default() += (answer / row.slowdown - 1.0).abs();
             }
         }
         kernels.into_values()
     });
-    best_of(&kernels.collect::<Vec<_>>())
+    kernels.collect()
 }
 
-fn best_of(kernels: &[Errors]) -> Method {
+fn best_of(kernels: &[Errors], learnt: &[Method]) -> Method {
     let total = |method: &Method| kernels.iter().map(|kernel| kernel.sums[method]).sum::<f64>();
-    let least = |methods: &[Method]| {
-        *methods.iter().min_by(|a, b| total(a).total_cmp(&total(b))).expect("no list is empty")
-    };
-    let challengers = [Physical, least(&LEARNT)];
-    challengers.into_iter().fold(least(&[NoSlowdown, BandwidthFit]), |holder, challenger| {
+    let least =
+        |methods: &[Method]| methods.iter().copied().min_by(|a, b| total(a).total_cmp(&total(b)));
+    let baseline = least(&[NoSlowdown, BandwidthFit]).unwrap_or(NoSlowdown);
+    [Physical].into_iter().chain(least(learnt)).fold(baseline, |holder, challenger| {
         if is_clearly_better(kernels, challenger, holder) { challenger } else { holder }
     })
 }
@@ -76,7 +115,7 @@ mod tests {
             let sums = others.chain([NoSlowdown, Physical, Forest].into_iter().zip(*own));
             Errors { rows: 1.0, sums: sums.collect() }
         };
-        best_of(&Vec::from_iter(kernels.iter().map(errors)))
+        best_of(&Vec::from_iter(kernels.iter().map(errors)), &LEARNT)
     }
 
     #[test]

@@ -106,6 +106,14 @@ impl SlowdownModel {
         &self.scaling.level.name
     }
 
+    /// Refuses a level above those that were measured, where no bound would hold.
+    pub fn check_level(&self, level: f64) -> std::result::Result<f64, String> {
+        let highest = self.levels.iter().copied().fold(self.scaling.level.max, f64::max);
+        (level <= highest).then_some(level).ok_or_else(|| {
+            format!("level {level} is above {highest}, the highest that the model was trained on")
+        })
+    }
+
     /// Gives the answers of the SVR, the forest and the network.
     pub fn each(&self, features: &[f64], level: f64) -> [f64; 3] {
         if level == 0.0 {

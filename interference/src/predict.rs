@@ -25,15 +25,20 @@ pub struct PredictedSlowdown<'a> {
     pub variant: &'a str,
     pub level: f64,
     pub slowdown: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub upper_bound: Option<f64>,
+    pub upper_bound: f64,
     pub svr: f64,
     pub forest: f64,
     pub network: f64,
     pub out_of_range: Vec<&'a str>,
 }
 
-pub fn read_table(model: &SlowdownModel, path: &Path, kernel: &str) -> Result<Vec<Subject>> {
+/// Without `reads_levels`, the table's levels are passed over, as the caller has others.
+pub fn read_table(
+    model: &SlowdownModel,
+    path: &Path,
+    kernel: &str,
+    reads_levels: bool,
+) -> Result<Vec<Subject>> {
     let names = model.features();
     let table = Table::read(path, &[kernel, names[0]])?;
     let is_present = |name: &&str| matches!(table.optional(name), Ok(Some(_)));
@@ -41,7 +46,8 @@ pub fn read_table(model: &SlowdownModel, path: &Path, kernel: &str) -> Result<Ve
     let known = Vec::from_iter(present.chain([kernel, "variant", model.level_name()]));
     let table = table.checked(&known)?;
     let (kernel, variant) = (table.column(kernel)?, table.optional("variant")?);
-    let level = table.optional(model.level_name())?;
+    table.refuse_totals(kernel)?;
+    let level = table.optional(model.level_name())?.filter(|_| reads_levels);
     let absent = |name: &&str| matches!(table.optional(name), Ok(None));
     let missing: Vec<&str> = names.iter().copied().filter(absent).collect();
     if !missing.is_empty() {
@@ -50,11 +56,15 @@ pub fn read_table(model: &SlowdownModel, path: &Path, kernel: &str) -> Result<Ve
     }
     let features: Vec<_> = names.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
     let subject = |record: Record| {
+        let own_level = |column| {
+            let level = read_level(&record, column)?;
+            model.check_level(level).map_err(|cause| record.cell_error(column, cause))
+        };
         Ok(Subject {
             kernel: record.required(kernel)?.to_owned(),
             variant: record.filled(variant).unwrap_or_default().to_owned(),
             features: features.iter().map(|&x| record.number(x)).collect::<Result<_>>()?,
-            level: level.map(|column| read_level(&record, column)).transpose()?,
+            level: level.map(own_level).transpose()?,
         })
     };
     table.records().map(subject).collect()
@@ -86,9 +96,9 @@ pub fn predict<'a>(
     model: &'a SlowdownModel,
     subjects: &'a [Subject],
     levels: &[f64],
-    coverage: Option<f64>,
+    coverage: f64,
 ) -> Vec<PredictedSlowdown<'a>> {
-    let factor = coverage.map(|coverage| model.calibration.factor(coverage));
+    let factor = model.calibration.factor(coverage);
     let rows_have_levels = subjects.iter().any(|x| x.level.is_some_and(|level| level > 0.0));
     let mut seen = HashSet::new();
     let mut predictions = Vec::new();
@@ -102,8 +112,7 @@ pub fn predict<'a>(
         };
         predictions.extend(levels.iter().map(|&level| {
             let slowdown = model.slowdown(features, level);
-            let upper_bound =
-                factor.map(|factor| SlowdownModel::upper_bound(slowdown, level, factor));
+            let upper_bound = SlowdownModel::upper_bound(slowdown, level, factor);
             let [svr, forest, network] = model.each(features, level);
             let out_of_range = model.out_of_range(features, level);
             PredictedSlowdown {

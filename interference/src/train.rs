@@ -34,8 +34,8 @@ const SVR_ROWS: usize = 2000;
 /// With more distinct levels than this, the model keeps evenly spaced quantiles of them. The value
 /// is tuned by judgement.
 const KEPT_LEVELS: usize = 16;
-/// The pass's bound has this coverage, unless training is given another.
-const USUAL_COVERAGE: f64 = 0.95;
+/// A bound has this coverage, unless it is given another.
+pub const USUAL_COVERAGE: f64 = 0.95;
 
 pub fn train(data: &Dataset, options: &Options) -> Result<SlowdownModel> {
     let loaded = data.under_interference();
@@ -92,7 +92,7 @@ impl Trainer<'_> {
         }
         // Before tuning, whose luck would count for the regressors and against the baselines.
         let untuned = |training: &Dataset| self.fit_all(training, &start, Method::Combined);
-        let method = choose(&sample.kernel_folds(FOLDS, seed), untuned);
+        let method = choose(&sample, (FOLDS, seed), untuned);
         let wanted = method.regressors().map(|is_used| is_used || tunes_all);
         let settings =
             Settings::tuned(&sample.kernel_folds(SEARCH_FOLDS, seed), wanted, self.options)?;

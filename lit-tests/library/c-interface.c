@@ -73,8 +73,9 @@ static void bad_launches(void) {
   FAILS(devmap_plan(machine, &call, 1, buffers, 2, &device, NULL), USAGE, "places cannot be 8");
   FAILS(devmap_plan(machine, &call, SIZE_MAX, NULL, 0, &device, NULL), USAGE, "at most 1048576");
   OK(devmap_plan(machine, NULL, 0, NULL, 0, NULL, NULL));
-  call.interferers = 1;
-  FAILS(devmap_predict(&call, &answer), MACHINE, "'interferers' needs slowdown-cpu.json");
+  call.interferers = 9999;
+  FAILS(devmap_predict(&call, &answer), MACHINE, "'interferers' is 9999, but the CPU has only");
+  call.interferers = 0;
   call.argument_count = 3;
   FAILS(devmap_predict(&call, &answer), LAUNCH, "not given");
   call.arguments = (int64_t[]){0, 0, 0, INT64_MAX}, call.argument_count = 4;

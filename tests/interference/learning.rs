@@ -26,12 +26,16 @@ fn a_model_is_trained_on_any_table_and_predicts_for_the_pass() {
     let plain = &folder.json("predict m.json new.csv --json")["predictions"];
     assert_eq!((&plain[1]["kernel"], &plain[1]["level"]), (&json!("near"), &json!(2.0)));
     assert!((1.45..1.85).contains(&plain[1]["slowdown"].as_f64().unwrap()), "{plain}");
-    assert!(plain[1].get("upper_bound").is_none());
 
-    let words = "predict m.json new.csv --levels 0,2 --coverage 0.95";
+    let words = "predict m.json new.csv --levels 0,2";
     let bounded = &folder.json(&format!("{words} --json"))["predictions"];
     assert_eq!([&bounded[0]["slowdown"], &bounded[0]["upper_bound"]], [1.0, 1.0]);
     assert!(bounded[1]["upper_bound"].as_f64() >= bounded[1]["slowdown"].as_f64());
+    assert_eq!(bounded[1]["upper_bound"], plain[1]["upper_bound"]);
+    assert_eq!(folder.json(&format!("{words} --json"))["coverage"], 0.95);
+    assert_has(&folder.fail("predict m.json new.csv --levels 3", 1), "level 3 is above 2");
+    folder.write("high.csv", "kernel,stalls,bandwidth,load\nk,1,1,2\nk,1,1,3\n");
+    assert_has(&folder.fail("predict m.json high.csv", 1), "high.csv:3: column 'load': level 3");
     let crate::Printed { out, err: warnings } = folder.run(words);
     assert_has(&out, "The method is 'bandwidth fit'.");
     assert_has(&warnings, "'far' lies outside the training range in Bandwidth");

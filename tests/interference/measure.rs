@@ -82,7 +82,7 @@ fn a_table_of_format_1_is_continued_even_from_a_spreadsheet() {
     folder.write("t.csv", &folder.read("table-1.csv").replace(',', ";").replace('.', ","));
     let words = format!("{QUICK} --name =sum --bytes 1MB -- true -x");
     folder.run(&words);
-    assert_has(&folder.read("t.csv"), "\n'=sum,'-x,1,");
+    assert_has(&folder.read("t.csv"), "\n'=sum,true ");
     assert_has(&folder.run(&words).err, "the table has this run already");
     let rows = folder.rows("t.csv");
     assert_eq!((rows.len(), &*rows[1]["slowdown"]), (4, "1.5"));
@@ -98,6 +98,7 @@ fn failures_are_named_and_cost_no_file() {
     assert_has(&error, "not 'devmap-time KERNEL NANOSECONDS [BYTES]'");
     assert_has(&folder.fail(&format!("{QUICK} --kernels vad"), 2), "no kernel 'vad'");
     folder.fail(&format!("{QUICK} --suite -- true"), 2);
+    assert_has(&folder.fail("measure --max-interferers 9999 -o t.csv -- true", 1), "at most");
     assert!(!folder.path("t.csv").exists());
 
     folder.write("t.csv", "kernel,notes\nk,precious\n");
@@ -128,4 +129,30 @@ fn a_title_comments_and_unnamed_columns_stay() {
     folder.write("t.csv", &edited);
     folder.run(&format!("{QUICK} --name b -- true"));
     assert_has(&folder.read("t.csv"), &(edited + "b,,0,"));
+}
+
+#[test]
+fn a_changed_source_replaces_its_rows_and_no_argument_is_stored() {
+    let folder = Folder::new();
+    let kernel = |body: &str| format!("kernel void k(global float *a) {{ {body} }}");
+    let words =
+        |secret: &str| format!("{QUICK} --name k --source k.cl -- true --password={secret}");
+    let cells = |name: &str| Vec::from_iter(folder.rows("t.csv").iter().map(|x| x[name].clone()));
+    folder.write("k.cl", &kernel("*a = 1;"));
+    let printed = folder.run(&words("hunter2"));
+    assert!(!(printed.err + &folder.read("t.csv")).contains("hunter2"));
+    folder.run(&words("other"));
+    let [variants, hashes] = ["variant", "source_hash"].map(cells);
+    assert!(variants[0].starts_with("true ") && variants[0] != variants[2], "{variants:?}");
+
+    folder.write("t.csv", &(folder.read("t.csv") + "# done\n"));
+    folder.write("k.cl", &kernel("*a *= a[1];"));
+    folder.run(&words("hunter2"));
+    assert_eq!(cells("variant"), [&variants[2..], &variants[..2]].concat());
+    assert_eq!(
+        Vec::from_iter(cells("source_hash").iter().map(|x| *x == hashes[0])),
+        [true, true, false, false]
+    );
+    assert_eq!(folder.read("t.csv").lines().nth(3), Some("# done"));
+    assert_has(&folder.run(&words("hunter2")).err, "the table has this run already");
 }

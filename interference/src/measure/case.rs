@@ -1,5 +1,6 @@
 //! devmap's own kernels, each at the size at which it is measured.
 
+use super::Source;
 use anyhow::{Error, Result, anyhow};
 use devmap_measure::suite::Kernel;
 use devmap_measure::timing::{Data, Fault, PreparedLaunch, Stopwatch, TimedKernel};
@@ -49,6 +50,14 @@ impl Case {
             Self::Bundled { kernel, .. } => kernel.name(),
             Self::Generated { kernel, .. } => kernel.name(),
         }
+    }
+
+    pub fn source(&self) -> Source {
+        let text = match self {
+            Self::Bundled { kernel, .. } => kernel.source(),
+            Self::Generated { kernel, .. } => kernel.source(),
+        };
+        Source::new("devmap", [text.as_bytes()])
     }
 
     pub fn needs_doubles(&self) -> bool {

@@ -18,6 +18,6 @@ pub use ncu::{ChipProfiler, Ncu};
 pub use own::OwnKernels;
 pub use program::{Program, ProgramSource};
 pub use recorded::{Analysis, Recorded};
-pub use results::{Measurement, OUTCOME_COLUMNS, Results};
+pub use results::{Measurement, OUTCOME_COLUMNS, Results, Source};
 pub use timing::{Bench, Plan, Timing};
 pub use work::{CountedLaunch, Counter, MEMORY_SHARE, WorkProfiler};

@@ -66,6 +66,14 @@ impl OwnKernels<'_> {
             features.extend(counter.features(demand, timings[0].median_ns));
         }
         let (variant, bytes) = (case.variant(), Some(launch.bytes() as f64));
-        Ok(Measurement { kernel, variant, timings, bytes, peak_bandwidth: None, features })
+        Ok(Measurement {
+            kernel,
+            variant,
+            source: case.source(),
+            timings,
+            bytes,
+            peak_bandwidth: None,
+            features,
+        })
     }
 }

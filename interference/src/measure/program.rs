@@ -1,6 +1,6 @@
 //! Measures the user's own program.
 
-use super::{Bench, Features, Measurement, Ncu, Results, StaticFeatures};
+use super::{Bench, Features, Measurement, Ncu, Results, Source, StaticFeatures};
 use anyhow::{Context, Result, bail, ensure};
 use devmap_files::median;
 use std::collections::BTreeMap;
@@ -16,6 +16,8 @@ pub struct Program<'a> {
     /// The kernel's name in the table, where the program is timed as a whole.
     pub name: &'a str,
     pub variant: &'a str,
+    /// Tells whether the program, or its kernels' source, has changed.
+    pub identity: &'a Source,
     /// The bytes that a launch moves, where the program does not say.
     pub bytes: Option<f64>,
     pub peak_bandwidth: Option<f64>,
@@ -40,11 +42,14 @@ struct Report {
 impl Program<'_> {
     /// Measures the program's kernels, unless `done` has them all.
     pub fn measure(&self, bench: &Bench, done: &Results) -> Result<Vec<Measurement>> {
-        if done.has(self.name, self.variant) {
+        if done.has(self.name, self.variant, self.identity) {
             return Ok(Vec::new());
         }
         let first = self.run()?;
-        let kernels = first.nanoseconds.keys().filter(|kernel| !done.has(kernel, self.variant));
+        let kernels = first
+            .nanoseconds
+            .keys()
+            .filter(|kernel| !done.has(kernel, self.variant, self.identity));
         let kernels: Vec<&String> = kernels.collect();
         if kernels.is_empty() {
             return Ok(Vec::new());
@@ -57,6 +62,7 @@ impl Program<'_> {
             Ok(Measurement {
                 kernel: kernel.clone(),
                 variant: self.variant.to_owned(),
+                source: self.identity.clone(),
                 timings: timings
                     .with_context(|| format!("'{kernel}' was not timed in every run"))?,
                 bytes: first.bytes.get(kernel).copied().or(self.bytes),

@@ -1,12 +1,12 @@
 //! Measures an unchanged OpenCL program, whose kernels the recorder times.
 
 use super::work::{CountedLaunch, demand};
-use super::{Bench, Features, Measurement, Results, WorkProfiler};
+use super::{Bench, Features, Measurement, Results, Source, WorkProfiler};
 use anyhow::{Context, Result, anyhow};
 use devmap_measure::recording::{Observed, Observer};
 use devmap_work::Formula;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Gives a kernel's static features and work formula, from its program's IR and its name.
 pub type Analysis<'a> = &'a dyn Fn(&str, &str) -> Result<(Features, Formula)>;
@@ -14,6 +14,8 @@ pub type Analysis<'a> = &'a dyn Fn(&str, &str) -> Result<(Features, Formula)>;
 /// A kernel's time is the mean of its launches in a run, whatever their sizes.
 pub struct Recorded<'a> {
     pub variant: &'a str,
+    /// The program as a whole, which stands in for a kernel that has no source.
+    pub identity: &'a Source,
     pub peak_bandwidth: Option<f64>,
     pub analyse: Analysis<'a>,
     pub profiler: Option<WorkProfiler>,
@@ -30,7 +32,7 @@ impl Recorded<'_> {
         mut warn: impl FnMut(String),
     ) -> Result<Vec<Measurement>> {
         let mut kernels = by_kernel(first);
-        kernels.retain(|kernel, _| !done.has(kernel, self.variant));
+        kernels.retain(|kernel, launches| !done.has(kernel, self.variant, &self.source(launches)));
         if kernels.is_empty() {
             return Ok(Vec::new());
         }
@@ -51,6 +53,7 @@ impl Recorded<'_> {
             Ok(Measurement {
                 kernel,
                 variant,
+                source: self.source(&launches),
                 timings,
                 bytes,
                 peak_bandwidth: self.peak_bandwidth,
@@ -58,6 +61,13 @@ impl Recorded<'_> {
             })
         };
         kernels.into_iter().map(measurement).collect()
+    }
+
+    fn source(&self, launches: &[Observed]) -> Source {
+        match launches.iter().map(Observed::ir).collect::<Result<BTreeSet<_>, _>>() {
+            Ok(texts) => Source::new(&self.identity.program, texts.into_iter().map(str::as_bytes)),
+            Err(_) => self.identity.clone(),
+        }
     }
 
     /// If several programs have the kernel, the static features come from the first to launch it.

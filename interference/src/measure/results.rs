@@ -3,6 +3,7 @@
 use super::{Class, Features, Plan, Timing};
 use anyhow::{Result, bail};
 use devmap_files::{FileLock, Table, csv_text, write_durable};
+use devmap_model::digest;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -31,11 +32,35 @@ pub const OUTCOME_COLUMNS: [&str; 15] = [
     "format",
 ];
 
+const SOURCE_COLUMN: &str = "source_hash";
+
+/// The program that a kernel is part of, and a hash of what it was built from.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub program: String,
+    hash: String,
+}
+
+impl Source {
+    pub fn new<'a>(program: &str, parts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let hash = digest(parts.into_iter().flat_map(|part| [part, b"\0"]));
+        Self { program: program.to_owned(), hash }
+    }
+
+    /// True if the row is of this program before a change. A row without a hash may be current, and
+    /// another program's kernel of the same name is no earlier form of this one, so both stay.
+    fn outdates(&self, row: &Cells) -> bool {
+        let stored = row.get(SOURCE_COLUMN).and_then(|cell| cell.rsplit_once('@'));
+        stored.is_some_and(|(program, hash)| program == self.program && hash != self.hash)
+    }
+}
+
 /// One kernel's timings at every level of interference.
 #[derive(Debug, Clone)]
 pub struct Measurement {
     pub kernel: String,
     pub variant: String,
+    pub source: Source,
     pub timings: Vec<Timing>,
     /// The bytes that a launch reads and writes, where that is known.
     pub bytes: Option<f64>,
@@ -136,9 +161,10 @@ impl Results {
         Ok(())
     }
 
-    /// True if the table has this kernel at every level of the plan.
-    pub fn has(&self, kernel: &str, variant: &str) -> bool {
+    /// True if the table has this kernel, as it is now, at every level of the plan.
+    pub fn has(&self, kernel: &str, variant: &str, source: &Source) -> bool {
         let rows = self.rows.iter().filter(|x| x["kernel"] == kernel && x["variant"] == variant);
+        let rows = rows.filter(|row| !source.outdates(row));
         let levels: Vec<usize> = rows.filter_map(|row| row["interferers"].parse().ok()).collect();
         (0..self.plan.cores.len()).all(|level| levels.contains(&level))
     }
@@ -154,13 +180,20 @@ impl Results {
         self.rows.iter().find_map(|row| row["peak_bandwidth"].parse().ok())
     }
 
-    /// Adds the rows that the table lacks, and saves it whole. Rows that another run has added
-    /// meanwhile stay.
+    /// Adds the rows that the table lacks, drops those of the kernel's earlier source, and saves it
+    /// whole. Rows that another run has added meanwhile stay.
     pub fn add(&mut self, measurement: &Measurement) -> Result<()> {
         let is_stream = self.path.metadata().is_ok_and(|file| !file.is_file());
         let _lock = (!is_stream).then(|| FileLock::acquire(&self.path)).transpose()?;
         self.load()?;
-        let Measurement { kernel, variant, .. } = measurement;
+        let Measurement { kernel, variant, source, .. } = measurement;
+        let is_stale = |row: &Cells| {
+            row["kernel"] == *kernel && row["variant"] == *variant && source.outdates(row)
+        };
+        for (before, _) in &mut self.comments {
+            *before -= self.rows[..*before].iter().filter(|row| is_stale(row)).count();
+        }
+        self.rows.retain(|row| !is_stale(row));
         for level in 0..measurement.timings.len() {
             let key =
                 [("kernel", kernel), ("variant", variant), ("interferers", &level.to_string())];
@@ -198,6 +231,7 @@ impl Results {
 
     fn cells(&self, measurement: &Measurement, level: usize) -> Vec<(String, String)> {
         let (timing, demand) = (measurement.timings[level], measurement.demand_percent());
+        let Source { program, hash } = &measurement.source;
         let whole = |value: f64| format!("{value:.0}");
         let outcome = [
             ("kernel", Some(measurement.kernel.clone())),
@@ -211,6 +245,7 @@ impl Results {
             ("class", demand.map(|percent| Class::of(percent).name().to_owned())),
             ("demand_pct", demand.map(|percent| format!("{percent:.2}"))),
             ("peak_bandwidth", measurement.peak_bandwidth.map(whole)),
+            (SOURCE_COLUMN, Some(format!("{program}@{hash}"))),
             ("baseline_ns", Some(whole(measurement.timings[0].median_ns))),
         ];
         let outcome = outcome.into_iter().map(|(name, cell)| (name, cell.unwrap_or_default()));

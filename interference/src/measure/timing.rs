@@ -28,6 +28,11 @@ impl Plan {
             cores.len() > 1 || max_interferers == Some(0),
             "there is no core for an interferer; --max-interferers 0 collects only the features"
         );
+        let spare = cores.len().saturating_sub(1);
+        ensure!(
+            max_interferers.is_none_or(|most| most <= spare),
+            "--max-interferers may be at most {spare}, as the kernel takes one of the cores"
+        );
         cores.truncate(max_interferers.unwrap_or(usize::MAX).saturating_add(1));
         Ok(cores)
     }

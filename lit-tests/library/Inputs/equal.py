@@ -19,7 +19,7 @@ slowdown = {"base": 0.1, "stretch": 4, "level": 4, "exponent": 1, "coverage": 0.
 physical = {"costs": {"streamed_1mib": 1e-9}, **slowdown}
 Path("loaded/slowdown-gpu.json").write_text(json.dumps({"format": 2, "physical": physical}))
 seen, count = set(), 0
-for name, interferers in [("ryzen-7-3700x+rtx-2080", 0), (str(frozen), 0), ("loaded", 3)]:
+for name, interferers in [("ryzen-7-3700x+rtx-2080", 0), (str(frozen), 0), ("loaded", 1)]:
     launches, table = [], "kernel,global,local,args,launch-count,trips,resident\n"
     for kernel in names * 20:
         local = rng.choice([None, (rng.randint(1, 32), rng.randint(1, 8))])
@@ -49,7 +49,10 @@ for name, interferers in [("ryzen-7-3700x+rtx-2080", 0), (str(frozen), 0), ("loa
                 wanted = tuple(verdict["seconds"][device][part] for device in ["cpu", "gpu"])
                 assert getattr(answer, part) == wanted, (name, launch, answer, wanted)
             assert (answer.device.name, answer.p_gpu) == (verdict["device"], verdict["p_gpu"])
-            assert answer.sure == (verdict["exact"] and not 0.25 <= answer.p_gpu <= 0.75)
+            # The loaded machine's CPU has only the untrained model.
+            is_guess = interferers and verdict["load"]["cpu"]["slowdown"] > 1
+            is_known = verdict["exact"] and not is_guess
+            assert answer.sure == (is_known and not 0.25 <= answer.p_gpu <= 0.75)
             seen.add((answer.device, answer.sure))
             count += 1
 assert len(seen) == 4, seen

@@ -6,7 +6,7 @@
 //!
 //! The share is the kernel's bytes a second, times what a byte was fitted to cost.
 
-use crate::{Bound, Seconds};
+use crate::{Bound, Processor, Rate, Seconds};
 use devmap_files::{Error, Result, read_versioned};
 use devmap_model::{Device, PerDevice};
 use devmap_work::{Demand, Pattern};
@@ -36,6 +36,12 @@ const BANDS: usize = TRAFFIC.len() / 2;
 const FIRST_BAND: f64 = (1 << 20) as f64;
 /// A scattered access brings in a cache line of this many bytes.
 const LINE_BYTES: f64 = 64.0;
+
+/// Without a trained model, memory-bound time grows by this many times itself when every core loads
+/// the memory. It is a judgement, fitted to no measurement.
+const UNTRAINED_STRETCH: f64 = 2.0;
+/// The first few cores take most of the bandwidth, so the load rises as a root. It is a judgement too.
+const UNTRAINED_EXPONENT: f64 = 0.5;
 
 /// The values of [`TRAFFIC`], for a launch that takes `seconds` alone.
 pub fn traffic(demand: &Demand, seconds: f64) -> [f64; TRAFFIC.len()] {
@@ -67,7 +73,8 @@ pub struct PhysicalModel {
     /// load grows in proportion.
     pub level: f64,
     pub exponent: f64,
-    /// A slowdown times `factor` should bound this share of unseen kernels.
+    /// A slowdown times `factor` should bound this share of unseen kernels. It is 0 for a model that
+    /// was not trained, which has no bound.
     pub coverage: f64,
     pub factor: f64,
 }
@@ -91,6 +98,30 @@ impl PhysicalModel {
             && self.exponent > 0.0
             && (0.0..1.0).contains(&self.coverage)
             && (1.0..=1e12).contains(&self.factor)
+    }
+
+    /// Takes a byte to cost what the device's bandwidth says, as far as it misses the last cache.
+    fn untrained(device: &Processor, cores: f64) -> Self {
+        let cost = |(at, name): (usize, &str)| {
+            let missed = match at % BANDS {
+                band if band == BANDS - 1 => 1.0,
+                band => (FIRST_BAND * 4f64.powi(band as i32) / device.far_cache).min(1.0),
+            };
+            (name.to_owned(), missed / device.rates[Rate::ReadBytes])
+        };
+        Self {
+            costs: TRAFFIC.into_iter().enumerate().map(cost).collect(),
+            base: 0.0,
+            stretch: UNTRAINED_STRETCH,
+            level: cores,
+            exponent: UNTRAINED_EXPONENT,
+            coverage: 0.0,
+            factor: 1.0,
+        }
+    }
+
+    fn is_trained(&self) -> bool {
+        self.coverage > 0.0
     }
 
     fn read(path: &Path) -> Result<Self> {
@@ -139,8 +170,16 @@ pub struct Stretch {
     /// The factor on the time of one launch.
     pub slowdown: f64,
     /// The total seconds at the slowdown's upper bound, and the share of kernels that it is for.
+    /// An untrained model has neither.
     pub upper_bound: Option<f64>,
     pub coverage: Option<f64>,
+}
+
+impl Stretch {
+    /// True if an untrained model changed the time.
+    pub fn is_guess(&self) -> bool {
+        self.upper_bound.is_none() && self.slowdown > 1.0
+    }
 }
 
 impl Contention {
@@ -156,6 +195,47 @@ impl Contention {
             }
         }
         Ok(contention)
+    }
+
+    /// Where the devices share the host's memory, one without a model gets an untrained one.
+    pub(crate) fn completed(mut self, devices: &PerDevice<Processor>) -> Self {
+        for device in Device::BOTH.into_iter().filter(|_| devices.gpu.link.is_none()) {
+            let untrained =
+                || PhysicalModel::untrained(&devices[device], devices.cpu.compute_units);
+            self.models[device].get_or_insert_with(untrained);
+        }
+        self
+    }
+
+    /// The devices whose model is an untrained one.
+    pub fn untrained(&self) -> impl Iterator<Item = Device> {
+        Device::BOTH
+            .into_iter()
+            .filter(|&it| self.models[it].as_ref().is_some_and(|it| !it.is_trained()))
+    }
+
+    /// Refuses a number of interferers that no model speaks for.
+    pub(crate) fn check(&self, interferers: u64, cores: f64) -> Result<()> {
+        let level = interferers as f64;
+        let models =
+            || Device::BOTH.into_iter().filter_map(|it| Some((it, self.models[it].as_ref()?)));
+        let cause = if level > cores {
+            format!("is {interferers}, but the CPU has only {cores} cores")
+        } else if let Some((device, model)) = models().find(|(_, model)| level > model.level) {
+            format!(
+                "is {interferers}, but {} was measured only up to {}",
+                SLOWDOWN_FILES[device], model.level
+            )
+        } else if interferers > 0 && models().next().is_none() {
+            format!(
+                "needs {} or {} in the machine's folder, as the GPU has its own memory; \
+                 `devmap interference train` writes them",
+                SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(format!("'interferers' {cause}")))
     }
 
     /// Lengthens the kernel times of the idle machine. Transfer and dispatch stay as they are.
@@ -187,7 +267,8 @@ impl Contention {
             if seconds.parts[Bound::Memory as usize] > seconds.parts[seconds.bound as usize] {
                 seconds.bound = Bound::Memory;
             }
-            let (upper_bound, coverage) = (Some(upper_bound), Some(model.coverage));
+            let (upper_bound, coverage) =
+                model.is_trained().then_some((upper_bound, model.coverage)).unzip();
             Stretch { stretched: true, slowdown, upper_bound, coverage }
         };
         let stretches = PerDevice::from_fn(|it| stretch(&self.models[it], &mut times[it]));

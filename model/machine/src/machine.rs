@@ -157,6 +157,13 @@ impl Machine {
     pub fn contention(&self) -> Result<&Contention> {
         let description = self.files.first().filter(|it| it.ends_with(MACHINE_FILE));
         let read = || description.map_or(Ok(Contention::default()), |it| Contention::beside(it));
-        self.contention.get_or_init(read).as_ref().map_err(Error::clone)
+        let completed = || read().map(|contention| contention.completed(&self.devices));
+        self.contention.get_or_init(completed).as_ref().map_err(Error::clone)
+    }
+
+    /// Gives [`Self::contention`], if it can answer for this many interferers.
+    pub fn contention_at(&self, interferers: u64) -> Result<&Contention> {
+        let contention = self.contention()?;
+        contention.check(interferers, self.devices.cpu.compute_units).map(|()| contention)
     }
 }

@@ -48,9 +48,11 @@ impl Prediction {
         self.work.demand.is_exact
     }
 
-    /// True if the counts are exact or both devices were measured, and the [`margin`] is positive.
+    /// True if no count or slowdown is a guess or both devices were measured, and the [`margin`] is
+    /// positive.
     pub fn is_sure(&self) -> bool {
-        (self.is_exact() || self.is_measured)
+        let is_guess = |load: Load| load.stretches.into_iter().any(|it| it.is_guess());
+        (self.is_exact() && !self.load.is_some_and(is_guess) || self.is_measured)
             && margin(self.totals(), self.seconds.map(|seconds| seconds.error)) > 0.0
     }
 }

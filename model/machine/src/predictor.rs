@@ -130,7 +130,7 @@ impl Predictor {
         let mut seconds = PerDevice::from_fn(|device| {
             self.machine.devices[device].seconds(demand, copies, launches, correction[device])
         });
-        let stretch = |interferers| match self.machine.contention() {
+        let stretch = |interferers| match self.machine.contention_at(interferers) {
             Ok(contention) => Ok(contention.stretch(&mut seconds, demand, launches, interferers)),
             Err(cause) => Err(PredictionError::Machine(cause.to_string())),
         };

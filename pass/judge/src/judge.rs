@@ -55,8 +55,8 @@ struct Question<'q, 'm> {
 impl Judge {
     pub fn load(options: Options) -> Result<Self> {
         let machine = options.timing_machine().map(Machine::named).transpose()?.map(Arc::new);
-        if let (Some(machine), Some(_)) = (&machine, options.launch.interferers) {
-            machine.contention()?;
+        if let (Some(machine), Some(level)) = (&machine, options.launch.interferers) {
+            machine.contention_at(level)?;
         }
         let classifier = match machine {
             Some(_) => OnceLock::new(),

@@ -127,6 +127,11 @@ impl fmt::Display for Sentence {
 }
 
 fn show_bound(stretch: Stretch) -> String {
-    let bound = stretch.upper_bound.map(|bound| format!("up to {}", show_seconds(bound)));
-    bound.unwrap_or("unstretched".into())
+    match stretch.upper_bound {
+        Some(bound) => format!("up to {}", show_seconds(bound)),
+        None if stretch.stretched => {
+            format!("{:.2} times by the untrained model", stretch.slowdown)
+        }
+        None => "unstretched".into(),
+    }
 }

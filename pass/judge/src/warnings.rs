@@ -98,15 +98,19 @@ pub(crate) fn of_options(
             warnings.extend(options.launch.unknown_arguments(formulas).map(|key| {
                 format!("no kernel has a scalar argument '{}'", printable(&key.to_string()))
             }));
-            if options.launch.interferers > Some(0)
-                && machine.contention().is_ok_and(|it| it.files.is_empty())
-            {
-                warnings.push(format!(
-                    "'interferers' stretches neither device; `devmap interference train` writes {} \
-                     or {} for a machine's folder",
-                    SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
-                ));
-            }
+            let contention = options
+                .launch
+                .interferers
+                .filter(|&it| it > 0)
+                .and_then(|_| machine.contention().ok());
+            warnings.extend(contention.iter().flat_map(|it| it.untrained()).map(|device| {
+                format!(
+                    "'interferers' stretches the {} by the physical model, untrained and with no \
+                     bound; `devmap interference train` writes {} for a machine's folder",
+                    device.name(),
+                    SLOWDOWN_FILES[device]
+                )
+            }));
         }
         Some(_) => {}
     }

@@ -1,7 +1,6 @@
 //! One kernel on one machine.
 
 use crate::{Access, Buffer, Call, Device, Error, ErrorKind, Machine, Result, Task};
-use devmap_machine::contention::SLOWDOWN_FILES;
 use devmap_machine::{Prediction, PredictionError, Predictor};
 use devmap_model::report::KernelFormula;
 use devmap_work::{Formula, Launch};
@@ -35,16 +34,7 @@ impl Kernel {
 
     /// Gives the times that the command gives, until [`Self::observe`] corrects them.
     pub fn predict(&self, call: &Call) -> Result<Prediction> {
-        let prediction =
-            self.predictor.predict(&self.launch(call)?).map_err(|it| self.failure(it))?;
-        if call.interferers > 0 && self.machine().contention().is_ok_and(|it| it.files.is_empty()) {
-            return Err(ErrorKind::Machine.because(format!(
-                "'interferers' needs {} or {} in the machine's folder; `devmap interference train` \
-                 writes them",
-                SLOWDOWN_FILES.cpu, SLOWDOWN_FILES.gpu
-            )));
-        }
-        Ok(prediction)
+        self.predictor.predict(&self.launch(call)?).map_err(|it| self.failure(it))
     }
 
     /// Takes the time of one such launch, by the device's clock.

@@ -1,11 +1,12 @@
 use super::flags::{coverage, decimal_mark, number_within};
 use super::output::{header, print_json, print_table, warn};
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
 use devmap_files::DecimalMark;
 use devmap_interference::dataset::MAX_LEVEL;
 use devmap_interference::model::SlowdownModel;
 use devmap_interference::predict::{PredictedSlowdown, predict, read_profile, read_table};
+use devmap_interference::train::USUAL_COVERAGE;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Write, stdout};
@@ -37,7 +38,7 @@ pub struct Arguments {
     #[arg(long, value_name = "LEVEL,...", value_delimiter = ',',
           value_parser = number_within(0.0..=MAX_LEVEL))]
     levels: Vec<f64>,
-    /// Add an upper bound that should hold for this share of unseen kernels, such as 0.95
+    /// The share of unseen kernels that the upper bound should hold for [default: train's, or 0.95]
     #[arg(long, value_name = "SHARE", value_parser = coverage())]
     coverage: Option<f64>,
     /// Print the JSON that the pass's `slowdown` option reads
@@ -47,12 +48,16 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let model = SlowdownModel::read(&arguments.model)?;
+    for &level in &arguments.levels {
+        model.check_level(level).map_err(|cause| anyhow!("--levels: {cause}"))?;
+    }
+    let (table, reads_levels) = (arguments.table.unwrap_or_default(), arguments.levels.is_empty());
     let subjects = match &arguments.profile {
         Some(profile) => read_profile(&model, profile, arguments.decimal_mark)?,
-        None => read_table(&model, &arguments.table.unwrap_or_default(), &arguments.kernel)?,
+        None => read_table(&model, &table, &arguments.kernel, reads_levels)?,
     };
-    let coverage = arguments.coverage.or(model.coverage);
-    if let Some(shortfall) = coverage.and_then(|wanted| model.calibration.shortfall(wanted)) {
+    let coverage = arguments.coverage.or(model.coverage).unwrap_or(USUAL_COVERAGE);
+    if let Some(shortfall) = model.calibration.shortfall(coverage) {
         warn(shortfall);
     }
     let predictions = predict(&model, &subjects, &arguments.levels, coverage);
@@ -64,10 +69,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
         );
     }
     let mut rows = vec![header(&["kernel", "level", "slowdown"])];
-    rows[0].extend(coverage.map(|coverage| format!("{coverage} bound")));
+    rows[0].push(format!("{coverage} bound"));
     for PredictedSlowdown { kernel, variant, level, slowdown, upper_bound, .. } in predictions {
         let name = format!("{kernel} {variant}").trim_end().to_owned();
-        let figures = [slowdown].into_iter().chain(upper_bound).map(|x| format!("{x:.2}"));
+        let figures = [slowdown, upper_bound].map(|x| format!("{x:.2}"));
         rows.push([name, level.to_string()].into_iter().chain(figures).collect());
     }
     print_table(&rows, 1)?;

@@ -92,7 +92,7 @@ pub fn measure(flags: &BundledFlags, setup: Setup) -> Result<()> {
     let mut results = Results::open(setup.output, &setup.plan, &description.name)?;
     cases.extend(flags.generated_cases(description.has_doubles));
     let all = cases.len();
-    cases.retain(|case| !results.has(case.name(), &case.variant()));
+    cases.retain(|case| !results.has(case.name(), &case.variant(), &case.source()));
     note(format_args!("{} of {all} kernels to measure on {}", cases.len(), description.name));
     if cases.is_empty() {
         return Ok(());

@@ -6,11 +6,14 @@ use crate::interference::output::{note, warn};
 use anyhow::{Result, bail};
 use clap::Args;
 use devmap::Frontend;
-use devmap_files::{parse_size, read_text, refuse_overwrite};
-use devmap_interference::measure::{Bench, Measurement, Program, ProgramSource, Recorded, Results};
+use devmap_files::{find_program, parse_size, read_bytes, read_text, refuse_overwrite};
+use devmap_interference::measure::{
+    Bench, Measurement, Program, ProgramSource, Recorded, Results, Source,
+};
 use devmap_measure::device::Description;
 use devmap_measure::opencl::Device;
 use devmap_measure::recording::{HostProgram, Observer};
+use devmap_model::digest;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -19,7 +22,7 @@ pub struct ProgramFlags {
     /// Time the program as a whole under this name, unless it prints its own times
     #[arg(long)]
     name: Option<String>,
-    /// What tells this run from others of the same kernels [default: the program's arguments]
+    /// What tells this run from others of the same kernels [default: a hash of the program's arguments]
     #[arg(long, value_name = "TEXT")]
     variant: Option<String>,
     /// The bytes that a launch reads and writes, which gives its bandwidth
@@ -54,12 +57,20 @@ pub fn measure(flags: &ProgramFlags, setup: Setup) -> Result<()> {
         clang_flags.push(format!("-I{}", folder.display()));
     }
     let file_name = Path::new(&flags.command[0]).file_name().unwrap_or_default().to_string_lossy();
-    let words = flags.command[1..].join(" ".as_ref());
+    let file_name = one_line(&file_name);
+    let variant = flags
+        .variant
+        .as_deref()
+        .map_or_else(|| run_name(&file_name, &flags.command[1..]), one_line);
+    let executable = executable(&flags.command[0]);
+    let texts = source.iter().chain(&flags.define).map(String::as_bytes);
+    let identity = Source::new(&file_name, texts.chain([&executable[..]]));
     let features = &static_features;
     let mut program = Program {
         command: &flags.command,
         name: flags.name.as_deref().unwrap_or(&file_name).trim(),
-        variant: &one_line(flags.variant.as_deref().unwrap_or(&words.to_string_lossy())),
+        variant: &variant,
+        identity: &identity,
         bytes: flags.bytes.map(|bytes| bytes as f64),
         peak_bandwidth: setup.peak_bandwidth,
         ncu: flags.profile.then_some(&setup.ncu),
@@ -67,7 +78,8 @@ pub fn measure(flags: &ProgramFlags, setup: Setup) -> Result<()> {
     };
     // A program's own times are from no device that devmap knows of.
     let own_table = Results::open(setup.output, &setup.plan, "");
-    let is_done = own_table.as_ref().is_ok_and(|table| table.has(program.name, program.variant));
+    let is_done =
+        own_table.as_ref().is_ok_and(|table| table.has(program.name, &variant, &identity));
     let bench = Bench::start(setup.plan.clone())?;
     let is_for_whole = flags.name.is_some() || flags.bytes.is_some() || flags.profile || is_done;
     if flags.record || !(is_for_whole || program.prints_times()?) {
@@ -82,6 +94,20 @@ pub fn measure(flags: &ProgramFlags, setup: Setup) -> Result<()> {
     let results = own_table?;
     program.peak_bandwidth = program.peak_bandwidth.or(results.peak_bandwidth());
     save(program.measure(&bench, &results)?, results)
+}
+
+/// Tells a run from others without its arguments, which may hold a secret.
+fn run_name(program: &str, arguments: &[OsString]) -> String {
+    match arguments {
+        [] => String::new(),
+        _ => format!("{program} {}", digest([arguments.join("\0".as_ref()).as_encoded_bytes()])),
+    }
+}
+
+/// Gives the bytes of the file that a command runs. One that cannot be read may still run.
+fn executable(command: &OsString) -> Vec<u8> {
+    let name = command.to_str().filter(|name| !name.contains('/'));
+    read_bytes(&name.and_then(find_program).unwrap_or(command.into())).unwrap_or_default()
 }
 
 /// The inner error says why the recorder has nothing to offer for this program.
@@ -111,6 +137,7 @@ fn record(program: &Program, setup: &Setup, bench: &Bench) -> Result<Result<()>>
     let results = open(&description.name).or_else(|refusal| open("").map_err(|_| refusal))?;
     let recorded = Recorded {
         variant: program.variant,
+        identity: program.identity,
         peak_bandwidth: setup.peak_bandwidth.or(results.peak_bandwidth()),
         analyse: &recorded,
         profiler: work_profiler(&description, &results),

@@ -80,15 +80,15 @@ typedef struct {
   size_t argument_count;
   uint64_t launch_count; /* launches that share one transfer; 1 by default */
   uint64_t trips;        /* to assume for loops that depend on data */
-  uint64_t interferers;  /* cores that load the memory meanwhile; needs a slowdown model */
+  uint64_t interferers;  /* cores that load the memory meanwhile; at most those measured */
   int resident;          /* the data is where the kernel runs, and stays there; not for plans */
 } devmap_call;
 
 /* Times are in seconds. */
 typedef struct {
   devmap_device device; /* the one of the lesser total */
-  /* 0 where the totals are within the model's error, or where the counts are guessed and not both
-   * devices have been observed. */
+  /* 0 where the totals are within the model's error, or where the counts or a slowdown are guessed
+   * and not both devices have been observed. */
   int sure;
   double p_gpu;
   double total[2];  /* the transfer and all launches; infinite where a device cannot run them */
