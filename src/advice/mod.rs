@@ -124,7 +124,7 @@ fn time<'p>(run: &Run<'p>, traced: &TracedLaunch, buffers: &[Buffer]) -> Result<
         global: traced.range.global,
         local: traced.range.local.unwrap_or_default(),
         arguments: &arguments,
-        trips: run.trips,
+        trips: (run.trips > 0).then_some(run.trips),
         ..Call::default()
     };
     let (task, prediction) = kernel.task(&call, buffers).map_err(|error| error.message)?;

@@ -31,17 +31,21 @@ pub struct Arguments {
     /// Also write the paths of the included files here, each ended by a NUL
     #[arg(long, value_name = "FILE")]
     includes: Option<PathBuf>,
+    /// Likewise the folders that the build options name for headers, for the library's cache
+    #[arg(long, value_name = "FILE", hide = true)]
+    include_folders: Option<PathBuf>,
     #[command(flatten)]
     clang: ClangFlags,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { files, output, build_options, includes, clang } = arguments;
+    let Arguments { files, output, build_options, includes, include_folders, clang } = arguments;
     let mut frontend = Frontend::from(clang).with_source_names();
     let built =
         build_options.iter().flat_map(|options| devmap_measure::recording::clang_flags(options));
-    frontend.flags.splice(..0, built.map(Into::into));
-    let outputs = guard::file(&output).into_iter().chain(&includes);
+    let built = Vec::from_iter(built);
+    frontend.flags.splice(..0, built.iter().map(Into::into));
+    let outputs = guard::file(&output).into_iter().chain(&includes).chain(&include_folders);
     let guard = Guard::new(outputs, &files, &mut frontend)?;
     let of_file = |file: &PathBuf| {
         frontend.with_module(file, |loaded| formulas(loaded.module(), loaded.module().kernels()))
@@ -61,6 +65,10 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     if let Some(list) = includes {
         let ended = |path: &PathBuf| [path.as_os_str().as_encoded_bytes(), b"\0"].concat();
         write_atomic(&list, &guard.includes()?.iter().flat_map(ended).collect::<Vec<_>>())?;
+    }
+    if let Some(list) = include_folders {
+        let folders = built.iter().filter_map(|flag| flag.strip_prefix("-I"));
+        write_atomic(&list, String::from_iter(folders.flat_map(|it| [it, "\0"])).as_bytes())?;
     }
     let json = to_json_with_formulas(&serde_json::json!({"format": REPORT_FORMAT}), &all);
     match guard::file(&output) {

@@ -64,6 +64,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // A parent that ignores SIGCHLD hands that down, and then no child's status could be read.
+    // SAFETY: the default action is no handler, and no other thread runs yet.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     devmap_ir::exit_on_fatal_errors();
     let matches = with_home_expanded(Command::command()).get_matches();
     run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())).unwrap_or_else(

@@ -107,7 +107,7 @@ impl Case {
             arguments: &arguments,
             launch_count,
             resident,
-            trips,
+            trips: (trips > 0).then_some(trips),
             interferers: 0,
         };
         let prediction = program.kernel(&self.kernel).unwrap().predict(&call).unwrap();

@@ -10,7 +10,8 @@ pub struct Call<'a> {
     /// These go by position. An integer has its value, and in a plan a buffer has its index.
     pub arguments: &'a [i64],
     pub launch_count: u64,
-    pub trips: u64,
+    /// The trips of loops that depend on data. Here, 0 is a number of trips.
+    pub trips: Option<u64>,
     /// How many cores load the memory meanwhile.
     pub interferers: u64,
     pub resident: bool,
@@ -31,7 +32,7 @@ impl Call<'_> {
             global: (self.global[0] > 0).then(|| sizes("global", self.global)).transpose()?,
             local: (self.local != [0; 3]).then(|| sizes("local", self.local)).transpose()?,
             arguments: (0..).zip(self.arguments).map(argument).collect(),
-            trips: given(self.trips),
+            trips: self.trips,
             resident: Some(self.resident),
             launch_count: given(self.launch_count),
             interferers: given(self.interferers),

@@ -1,9 +1,9 @@
 //! One kernel on one machine.
 
-use crate::{Access, Buffer, Call, Device, Error, ErrorKind, Machine, Result, Task};
+use crate::{Access, Buffer, Call, Device, Error, ErrorKind, Machine, Result, Task, fork};
 use devmap_machine::{Prediction, PredictionError, Predictor};
 use devmap_model::report::KernelFormula;
-use devmap_work::{Formula, Launch};
+use devmap_work::{FIRST_PART, Formula, Launch};
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -34,7 +34,8 @@ impl Kernel {
 
     /// Gives the times that the command gives, until [`Self::observe`] corrects them.
     pub fn predict(&self, call: &Call) -> Result<Prediction> {
-        self.predictor.predict(&self.launch(call)?).map_err(|it| self.failure(it))
+        let launch = self.launch(call)?;
+        fork::undisturbed(|| self.predictor.predict(&launch)).map_err(|it| self.failure(it))
     }
 
     /// Takes the time of one such launch, by the device's clock.
@@ -42,7 +43,8 @@ impl Kernel {
         if !(0.0..=MAX_SECONDS).contains(&seconds) {
             return Err(self.error(ErrorKind::Usage, format!("{seconds} is no time in seconds")));
         }
-        let observed = self.predictor.observe(&self.launch(call)?, device, seconds);
+        let launch = self.launch(call)?;
+        let observed = fork::undisturbed(|| self.predictor.observe(&launch, device, seconds));
         observed.map_err(|cause| self.failure(cause))
     }
 
@@ -52,7 +54,8 @@ impl Kernel {
         let prediction = self.predict(&Call { resident: true, ..*call })?;
         let demand = &prediction.work.demand;
         let mut accesses = Vec::new();
-        for (used, bytes) in self.formula().buffers.iter().zip(&demand.buffers) {
+        let buffers_used = self.formula().buffers.iter().zip(&demand.buffers);
+        for (used, bytes) in buffers_used.filter(|it| it.0.position < FIRST_PART) {
             let fault = |cause: String| {
                 let (position, name) = (used.position, &used.name);
                 self.error(ErrorKind::Launch, format!("argument {position}, '{name}', {cause}"))
@@ -77,7 +80,7 @@ impl Kernel {
     }
 
     fn launch(&self, call: &Call) -> Result<Launch> {
-        call.launch().map_err(|cause| self.error(ErrorKind::Launch, cause))
+        call.launch(self.formula()).map_err(|cause| self.error(ErrorKind::Launch, cause))
     }
 
     fn failure(&self, cause: PredictionError) -> Error {

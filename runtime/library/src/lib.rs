@@ -2,10 +2,11 @@
 //!
 //! A [`Program`] binds kernels' formulas to a [`Machine`]. Each [`Kernel`] times a [`Call`] and
 //! learns from measured ones, and [`plan`] places a sequence of launches that share buffers.
-//! Everything may be shared between threads.
+//! Everything may be shared between threads, and used after a `fork`.
 
 mod call;
 mod error;
+mod fork;
 mod kernel;
 mod machine;
 mod min_cut;

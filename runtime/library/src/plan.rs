@@ -8,6 +8,7 @@
 use crate::min_cut::Network;
 use crate::{Device, ErrorKind, PerDevice, Result};
 use devmap_machine::{Copies, Processor};
+use std::borrow::Borrow;
 
 pub const MAX_TASKS: usize = 1 << 20;
 
@@ -51,12 +52,11 @@ pub struct Plan {
 }
 
 /// What a buffer holds from one write to the next.
+#[derive(Default)]
 struct Version {
-    buffer: usize,
     /// What the buffer holds at the start has no writer.
-    writer: Option<usize>,
-    readers: Vec<usize>,
-    is_read_back: bool,
+    writer: Option<u32>,
+    readers: Vec<u32>,
 }
 
 /// What a version costs once its writer has a device.
@@ -66,105 +66,108 @@ struct MoveCosts {
     readers: PerDevice<f64>,
 }
 
-/// The plan of the least total time. Where plans tie, a task gets the CPU.
-pub fn plan(processors: &PerDevice<Processor>, tasks: &[Task], buffers: &[Buffer]) -> Result<Plan> {
-    check(tasks, buffers)?;
-    let versions = versions(tasks, buffers);
-    let costs = |version: &Version, writer: Option<Device>| {
-        MoveCosts::new(processors, &buffers[version.buffer], version.is_read_back, writer)
-    };
+/// The plan of the least total time. Where plans tie, a task gets the CPU. The tasks are gone
+/// through several times, so a caller may make each on demand.
+pub fn plan(
+    processors: &PerDevice<Processor>,
+    tasks: impl IntoIterator<Item: Borrow<Task>> + Clone,
+    buffers: &[Buffer],
+) -> Result<Plan> {
+    let devices = best_devices(processors, tasks.clone(), buffers)?;
+    // These are for the plan, for the CPU alone, and for the GPU alone.
+    let choices = |task: u32| [devices[task as usize], Device::Cpu, Device::Gpu];
+    let mut moves = [0.0; 3];
+    for_each_version(tasks.clone(), buffers, |Version { writer, readers }, buffer| {
+        for (way, sum) in moves.iter_mut().enumerate() {
+            let costs = MoveCosts::new(processors, &buffer, writer.map(|task| choices(task)[way]));
+            let is_read_on =
+                |&device: &Device| readers.iter().any(|&it| choices(it)[way] == device);
+            let sent = Device::BOTH.into_iter().filter(is_read_on);
+            *sum = sent.fold(*sum + costs.read_back, |sum, device| sum + costs.readers[device]);
+        }
+    });
+    let mut totals = moves;
+    for (at, task) in (0..).zip(tasks) {
+        for (sum, device) in totals.iter_mut().zip(choices(at)) {
+            *sum += task.borrow().seconds[device];
+        }
+    }
+    let [seconds, cpu, gpu] = totals;
+    Ok(Plan { devices, seconds, move_seconds: moves[0], alone: PerDevice { cpu, gpu } })
+}
 
+fn best_devices(
+    processors: &PerDevice<Processor>,
+    tasks: impl IntoIterator<Item: Borrow<Task>> + Clone,
+    buffers: &[Buffer],
+) -> Result<Vec<Device>> {
     // The source's side is the CPU. The first nodes are the tasks.
-    let mut network = Network::default();
-    // Where a device cannot run a task, it costs more than all other tasks and moves together.
-    let finite = tasks.iter().flat_map(|task| task.seconds).filter(|seconds| seconds.is_finite());
-    let moves = versions.iter().flat_map(|version| Device::BOTH.map(|it| costs(version, Some(it))));
-    let moves = moves.map(|costs| costs.read_back + costs.readers.cpu + costs.readers.gpu);
-    let forbidden = 1.0 + 2.0 * finite.chain(moves).sum::<f64>();
-    for task in tasks {
-        network.add_node(task.seconds.gpu.min(forbidden) - task.seconds.cpu.min(forbidden));
+    let (mut supplies, mut forced, mut all_costs) = (Vec::new(), Vec::new(), 0.0);
+    for (at, task) in (0..).zip(tasks.clone()) {
+        check(at as usize, task.borrow(), buffers)?;
+        let mut supply = task.borrow().seconds.gpu - task.borrow().seconds.cpu;
+        if supply.is_infinite() {
+            forced.push((at, std::mem::take(&mut supply).signum()));
+        }
+        supplies.push(supply);
+        all_costs += supply.abs();
     }
-    for version in &versions {
-        let readers = &version.readers;
-        let Some(writer) = version.writer else {
-            let PerDevice { cpu: to_cpu, gpu: to_gpu } = costs(version, None).readers;
-            network.charge_any_at_sink(None, readers, to_gpu);
-            network.charge_any_at_source(None, readers, to_cpu);
-            continue;
-        };
+    let count = supplies.len();
+    let mut network = Network::new(supplies);
+    for_each_version(tasks, buffers, |Version { writer, readers }, buffer| {
         let PerDevice { cpu: from_cpu, gpu: from_gpu } =
-            Device::BOTH.map(|device| costs(version, Some(device)));
-        network.add_supply(writer, from_gpu.read_back - from_cpu.read_back);
-        network.charge_any_at_sink(Some(writer), readers, from_cpu.readers.gpu);
-        network.charge_any_at_source(Some(writer), readers, from_gpu.readers.cpu);
+            Device::BOTH.map(|device| MoveCosts::new(processors, &buffer, writer.map(|_| device)));
+        let read_back = from_gpu.read_back - from_cpu.read_back;
+        writer.into_iter().for_each(|writer| network.add_supply(writer, read_back));
+        network.charge(writer, &readers, from_cpu.readers.gpu, from_gpu.readers.cpu);
+        all_costs += read_back.abs() + from_cpu.readers.gpu + from_gpu.readers.cpu;
+    });
+    // Where a device cannot run a task, it costs more than all other tasks and moves together.
+    for (task, sign) in forced {
+        network.add_supply(task, sign * (1.0 + 2.0 * all_costs));
     }
-    let sides = network.sink_side().into_iter().take(tasks.len());
-    let devices =
-        Vec::from_iter(sides.map(|is_sink| if is_sink { Device::Gpu } else { Device::Cpu }));
-
-    let times = |device_of: &dyn Fn(usize) -> Device| {
-        let moves = versions.iter().fold(0.0, |sum, version| {
-            let costs = costs(version, version.writer.map(device_of));
-            let is_read_on = |device| version.readers.iter().any(|&at| device_of(at) == device);
-            let sent = Device::BOTH.into_iter().filter(|&device| is_read_on(device));
-            sent.fold(sum + costs.read_back, |sum, device| sum + costs.readers[device])
-        });
-        let each = tasks.iter().enumerate().map(|(at, task)| task.seconds[device_of(at)]);
-        (each.fold(moves, |sum, seconds| sum + seconds), moves)
-    };
-    let (seconds, move_seconds) = times(&|at| devices[at]);
-    Ok(Plan {
-        seconds,
-        move_seconds,
-        alone: Device::BOTH.map(|device| times(&|_| device).0),
-        devices,
-    })
+    let sides = network.sink_side().take(count);
+    Ok(sides.map(|is_sink| if is_sink { Device::Gpu } else { Device::Cpu }).collect())
 }
 
-fn check(tasks: &[Task], buffers: &[Buffer]) -> Result<()> {
-    let is_time = |seconds: &f64| (0.0..1e290).contains(seconds);
-    let is_sound = |task: &Task| {
-        let PerDevice { cpu, gpu } = task.seconds;
-        (is_time(&cpu) && (is_time(&gpu) || gpu == f64::INFINITY)
-            || is_time(&gpu) && cpu == f64::INFINITY)
-            && task.accesses.iter().all(|it| it.0 < buffers.len())
-    };
-    let cause = match tasks.iter().position(|task| !is_sound(task)) {
-        _ if tasks.len() > MAX_TASKS => format!("a plan has at most {MAX_TASKS} launches"),
-        Some(at) => format!("launch {at} has no finite time, or a buffer that the plan lacks"),
-        None => return Ok(()),
-    };
-    Err(ErrorKind::Usage.because(cause))
+fn check(at: usize, task: &Task, buffers: &[Buffer]) -> Result<()> {
+    let is_time = |seconds: f64| (0.0..1e290).contains(&seconds);
+    let is_sound = task.seconds.into_iter().any(is_time)
+        && task.seconds.into_iter().all(|seconds| is_time(seconds) || seconds == f64::INFINITY)
+        && task.accesses.iter().all(|it| it.0 < buffers.len());
+    Err(ErrorKind::Usage.because(match is_sound {
+        _ if at == MAX_TASKS => format!("a plan has at most {MAX_TASKS} launches"),
+        false => format!("launch {at} has no finite time, or a buffer that the plan lacks"),
+        true => return Ok(()),
+    }))
 }
 
-fn versions(tasks: &[Task], buffers: &[Buffer]) -> Vec<Version> {
-    let new = |buffer, writer| Version { buffer, writer, readers: Vec::new(), is_read_back: false };
-    let mut all = Vec::from_iter((0..buffers.len()).map(|buffer| new(buffer, None)));
-    let mut latest = Vec::from_iter(0..buffers.len());
-    for (at, task) in tasks.iter().enumerate() {
+/// Visits each version once its last reader is known. Only a buffer's last version is read back.
+fn for_each_version(
+    tasks: impl IntoIterator<Item: Borrow<Task>>,
+    buffers: &[Buffer],
+    mut visit: impl FnMut(Version, Buffer),
+) {
+    let mut latest = Vec::from_iter(buffers.iter().map(|_| Version::default()));
+    for (at, task) in (0..).zip(tasks) {
+        let accesses = &task.borrow().accesses;
         // All reads come first, as a kernel may get one buffer twice.
-        for &(buffer, _) in task.accesses.iter().filter(|it| it.1 != Access::Overwrite) {
-            all[latest[buffer]].readers.push(at);
+        for &(buffer, _) in accesses.iter().filter(|it| it.1 != Access::Overwrite) {
+            let readers = &mut latest[buffer].readers;
+            readers.extend((readers.last() != Some(&at)).then_some(at));
         }
-        for &(buffer, _) in task.accesses.iter().filter(|it| it.1 != Access::Read) {
-            latest[buffer] = all.len();
-            all.push(new(buffer, Some(at)));
+        for &(buffer, _) in accesses.iter().filter(|it| it.1 != Access::Read) {
+            let new = Version { writer: Some(at), readers: Vec::new() };
+            let old = std::mem::replace(&mut latest[buffer], new);
+            visit(old, Buffer { is_read_back: false, ..buffers[buffer] });
         }
     }
-    for (buffer, last) in buffers.iter().zip(latest) {
-        all[last].is_read_back = buffer.is_read_back;
-    }
-    all
+    latest.into_iter().zip(buffers).for_each(|(version, &buffer)| visit(version, buffer));
 }
 
 impl MoveCosts {
-    fn new(
-        processors: &PerDevice<Processor>,
-        buffer: &Buffer,
-        is_read_back: bool,
-        writer: Option<Device>,
-    ) -> Self {
-        let bytes = buffer.bytes;
+    fn new(processors: &PerDevice<Processor>, buffer: &Buffer, writer: Option<Device>) -> Self {
+        let Buffer { bytes, is_read_back, .. } = *buffer;
         let (is_on_host, is_on_device) = match writer {
             Some(writer) => (false, Device::BOTH.map(|device| device == writer)),
             None => (buffer.is_on_host, buffer.is_on_device),

@@ -1,6 +1,6 @@
 //! A file's or a source's kernels, on one machine.
 
-use crate::{ErrorKind, Kernel, Machine, Result, source};
+use crate::{ErrorKind, Kernel, Machine, Result, fork, source};
 use devmap_files::read_bytes;
 use devmap_model::report::KernelFormula;
 use std::ffi::OsStr;
@@ -18,6 +18,7 @@ pub struct Program {
 
 impl Program {
     pub fn new(machine: &Arc<Machine>, formulas: Vec<KernelFormula>) -> Self {
+        fork::watch();
         let kernels = formulas.into_iter().map(|formula| (formula, OnceLock::new())).collect();
         Self { machine: Arc::clone(machine), kernels }
     }
@@ -60,7 +61,8 @@ impl Program {
                 listed(found.iter().map(|(stored, _)| stored))
             )));
         }
-        let prepared = prepared.get_or_init(|| Kernel::new(&self.machine, stored).map(Box::new));
+        let prepare = || Kernel::new(&self.machine, stored).map(Box::new);
+        let prepared = fork::undisturbed(|| prepared.get_or_init(prepare));
         prepared.as_deref().map_err(Clone::clone)
     }
 }

@@ -126,6 +126,30 @@ fn a_long_chain_changes_device_once_where_its_launches_shrink() {
     assert_eq!(plan.move_seconds, 2.0 * 2.25 + 4.25);
 }
 
+/// Labels alone would take minutes on this, as each small gain has to meet a small loss.
+#[test]
+fn many_small_gains_do_not_pay_for_a_large_move() {
+    let mut random = ChaCha8Rng::seed_from_u64(15);
+    let task = |at: usize| Task {
+        seconds: PerDevice::from_fn(|_| random.random_range(0.0..1e-3)),
+        accesses: vec![(0, Access::Read), (1 + at % 2, Access::Read), (2 - at % 2, Access::Update)],
+    };
+    let tasks = Vec::from_iter((0..100_000).map(task));
+    let buffers = [Buffer { bytes: 10, is_on_host: true, ..Buffer::default() }; 3];
+    let plan = plan(&processors([None, Some(5.0)]), &tasks, &buffers).unwrap();
+    assert_eq!((plan.seconds, plan.move_seconds), (plan.alone.cpu, 0.0));
+}
+
+#[test]
+fn a_task_that_one_device_cannot_run_gets_the_other_whatever_must_move() {
+    let task =
+        |seconds: [f64; 2]| Task { seconds: seconds.into(), accesses: vec![(0, Access::Update)] };
+    let tasks = [[f64::INFINITY, 1.0], [2.0, f64::INFINITY], [2.0, 1.0]].map(task);
+    let buffer = Buffer { bytes: 10, is_on_host: true, ..Buffer::default() };
+    let plan = plan(&processors([None, Some(5.0)]), &tasks, &[buffer]).unwrap();
+    assert_eq!((plan.devices, plan.seconds), (vec![Gpu, Cpu, Cpu], 2.25 + 1.0 + 4.25 + 4.0));
+}
+
 #[test]
 fn a_tie_goes_to_the_cpu_and_a_wrong_task_is_refused() {
     let processors = processors([None, None]);

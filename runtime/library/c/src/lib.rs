@@ -96,6 +96,16 @@ extern "C" fn devmap_program_kernel<'p>(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn devmap_kernel_argument(kernel: Option<&Kernel>, position: usize) -> c_int {
+    let Some((kernel, position)) = kernel.zip(u32::try_from(position).ok()) else { return 0 };
+    let formula = kernel.formula();
+    if formula.buffers.iter().any(|buffer| buffer.position == position) {
+        return types::BUFFER_ARGUMENT;
+    }
+    formula.argument(position).and_then(|scalar| scalar.bits).map_or(0, c_int::from)
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn devmap_predict(call: Option<&CCall>, answer: Out<CAnswer>) -> c_int {
     status(|| {
         let (kernel, call) = call.ok_or_else(|| null("call"))?.parts()?;

@@ -4,7 +4,7 @@ use devmap_runtime::{ErrorKind, Result};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
-use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -12,8 +12,11 @@ thread_local! {
 
 pub(crate) fn status(call: impl FnOnce() -> Result<()>) -> c_int {
     // This library has its own copy of Rust's run time, so a host in Rust keeps its hook.
-    static SILENCE: Once = Once::new();
-    SILENCE.call_once(|| set_hook(Box::new(|_| {})));
+    // A `Once` could hang the child of a fork.
+    static IS_SILENT: AtomicBool = AtomicBool::new(false);
+    if !IS_SILENT.load(Relaxed) && !IS_SILENT.swap(true, Relaxed) {
+        set_hook(Box::new(|_| {}));
+    }
     let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");

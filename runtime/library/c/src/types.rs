@@ -7,6 +7,7 @@ use devmap_runtime::{
 use std::ffi::{CString, c_int, c_uint};
 use std::sync::Arc;
 
+pub(crate) const BUFFER_ARGUMENT: c_int = -1;
 const ON_CPU: c_uint = 1;
 const ON_GPU: c_uint = 2;
 const ON_HOST: c_uint = 4;
@@ -63,7 +64,7 @@ impl CCall<'_> {
         let Self { global, local, launch_count, trips, interferers, .. } = *self;
         // SAFETY: that is its count.
         let arguments = unsafe { self.arguments.items(self.argument_count, "arguments") }?;
-        let resident = self.resident != 0;
+        let (trips, resident) = ((trips > 0).then_some(trips), self.resident != 0);
         let call = Call { global, local, arguments, launch_count, trips, interferers, resident };
         Ok((self.kernel.ok_or_else(|| null("kernel"))?, call))
     }

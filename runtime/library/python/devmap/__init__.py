@@ -10,13 +10,17 @@ from __future__ import annotations
 import enum
 import operator
 import os
+import sys
 import weakref
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from ctypes import byref, c_int, c_int64, c_uint64, c_void_p
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any, NamedTuple, SupportsFloat, SupportsIndex, TypeVar
 
 from . import _native, _opencl
+from ._memory import Span, merged, overlapping
 from ._native import library
 from ._opencl import ClDevice, ClEvent, ClKernel
 
@@ -139,34 +143,30 @@ class Machine:
     ) -> Plan:
         """The devices on which the launches take the least time in all, with the moves counted.
 
-        A buffer starts on the host, unless `places` has it.
+        A buffer starts on the host, unless `places` has it. Arguments that overlap are one buffer.
         """
-        indices: dict[Hashable, int] = {}
-        buffers: list[_native.Buffer] = []
-
-        def index(argument: object) -> int:
-            found = _opencl.memory(argument)
-            if found is None:
-                raise Error(f"a {type(argument).__name__} is no buffer or array")
-            at = indices.setdefault(found[0], len(buffers))
-            if at == len(buffers):
-                buffers.append(_native.Buffer(0, Place.HOST, False))
-            buffers[at].bytes = max(buffers[at].bytes, found[1])
-            return at
-
-        def value(argument: object) -> int:
-            return index(argument) if _opencl.memory(argument) else _integer(argument)
-
-        calls = [launch._call([value(it) for it in launch.arguments]) for launch in launches]
-        for argument, place in places:
-            buffers[index(argument)].places = place
-        for argument in read_back:
-            buffers[index(argument)].read_back = True
+        made = [launch for launch in launches if not launch._is_empty()]
+        taken = [launch._buffers() for launch in made]
+        starts = [(_span(argument), place) for argument, place in places]
+        results = [_span(argument) for argument in read_back]
+        used = merged(span for each in taken for span in each.values())
+        spans = merged(used + [span for span in results if not overlapping(used, span)])
+        buffers = [_native.Buffer(span.end - span.start, Place.HOST, False) for span in spans]
+        for span, place in starts:
+            for at in overlapping(spans, span):
+                buffers[at].places = place
+        for span in results:
+            for at in overlapping(spans, span):
+                buffers[at].read_back = True
+        indices = ({at: overlapping(spans, it)[0] for at, it in each.items()} for each in taken)
+        calls = [launch._call(each) for launch, each in zip(made, indices, strict=True)]
         devices, times = (c_int * len(calls))(), _native.PlanTimes()
         call_list = (_native.Call * len(calls))(*calls), len(calls)
         buffer_list = (_native.Buffer * len(buffers))(*buffers), len(buffers)
         _check(library.devmap_plan(self._handle, *call_list, *buffer_list, devices, byref(times)))
-        return Plan([Device(it) for it in devices], times.total, times.moves, Times(*times.alone))
+        chosen = iter(devices)
+        each = [Device.CPU if launch._is_empty() else Device(next(chosen)) for launch in launches]
+        return Plan(each, times.total, times.moves, Times(*times.alone))
 
 
 class Program:
@@ -195,10 +195,21 @@ class Kernel:
         launch_count: int = 1,
         trips: int = 0,
         interferers: int = 0,
+        global_offset: Sequence[SupportsIndex] | None = None,
+        g_times_l: bool = False,
+        allow_empty_ndrange: bool = False,
+        wait_for: Iterable[object] | None = None,
     ) -> Launch:
-        """Takes what a pyopencl.Kernel takes after its queue. A NumPy array may be a buffer."""
-        local = () if local_size is None else _sizes(local_size)
-        return Launch(self, _sizes(global_size), local, arguments, launch_count, trips, interferers)
+        """Takes what a pyopencl.Kernel takes after its queue. A NumPy array may be a buffer.
+
+        Times leave out the wait for other events, so `wait_for` changes none.
+        """
+        sizes = _sizes(global_size, 0 if allow_empty_ndrange else 1)
+        local = () if local_size is None else _sizes(local_size, 1)
+        if g_times_l:
+            sizes = _sizes([a * b for a, b in zip_longest(sizes, local, fillvalue=1)], 0)
+        offset = () if global_offset is None else _sizes(global_offset, 0)
+        return Launch(self, sizes, local, arguments, launch_count, trips, interferers, offset)
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,29 +221,63 @@ class Launch:
     launch_count: int
     trips: int
     interferers: int
+    global_offset: tuple[int, ...] = ()
 
     def predict(self, resident: bool = False) -> Answer:
         """`resident` says that the data is where the kernel runs, and stays there."""
-        call, answer = self._call(), _native.Answer()
+        if self._is_empty():
+            return Answer(Device.CPU, True, 0.0, *[Times(0.0, 0.0)] * 3)
+        call, answer = self._call({}), _native.Answer()
         call.resident = resident
         _check(library.devmap_predict(byref(call), byref(answer)))
         times = (Times(*pair) for pair in (answer.total, answer.kernel, answer.transfer))
-        return Answer(Device(answer.device), bool(answer.sure), answer.p_gpu, *times)
+        # The work is counted as if the range began at 0.
+        sure = bool(answer.sure) and not any(self.global_offset)
+        return Answer(Device(answer.device), sure, answer.p_gpu, *times)
 
     def observe(self, device: Device, time: SupportsFloat | ClEvent) -> None:
         """Corrects the kernel by one launch's seconds, or by its event, which this waits for."""
+        if self._is_empty():
+            return
         seconds = float(time) if isinstance(time, SupportsFloat) else _opencl.seconds(time)
-        _check(library.devmap_observe(byref(self._call()), device, seconds))
+        _check(library.devmap_observe(byref(self._call({})), device, seconds))
 
-    def _call(self, values: Sequence[int] | None = None) -> _native.Call:
-        if values is None:
-            values = [_integer(argument) for argument in self.arguments]
+    def _is_empty(self) -> bool:
+        return 0 in self.global_size
+
+    def _kinds(self) -> list[int]:
+        """What devmap_kernel_argument says of each argument."""
+        handle = self.kernel._handle
+        return [library.devmap_kernel_argument(handle, at) for at in range(len(self.arguments))]
+
+    def _buffers(self) -> dict[int, Span]:
+        """The memory at each position where the kernel takes a buffer, and is given one."""
+        return {
+            at: _span(self.arguments[at])
+            for at, kind in enumerate(self._kinds())
+            if kind == _native.BUFFER_ARGUMENT and not _opencl.is_null(self.arguments[at])
+        }
+
+    def _call(self, indices: dict[int, int]) -> _native.Call:
+        """`indices` has the index in a plan of the buffer at each position. Others never move."""
+        values = [
+            self._integer(at, bits) if bits > 0 else indices.get(at, -1)
+            for at, bits in enumerate(self._kinds())
+        ]
         counts = self.launch_count, self.trips, self.interferers
         if self.launch_count == 0 or not all(0 <= count < 2**64 for count in counts):
             raise Error(f"launch_count, trips and interferers cannot be {counts}", Status.LAUNCH)
         sizes = (c_uint64 * 3)(*self.global_size), (c_uint64 * 3)(*self.local_size)
         arguments = (c_int64 * len(values))(*values), len(values)
         return _native.Call(self.kernel._handle, *sizes, *arguments, *counts)
+
+    def _integer(self, position: int, bits: int) -> int:
+        argument = self.arguments[position]
+        value = _integer(argument, bits)
+        if value is None or not -(2**63) <= value < 2**64:
+            place = f"kernel '{self.kernel.name}': argument {position}"
+            raise Error(f"{place} is an integer of {bits} bits, not {argument!r}", Status.LAUNCH)
+        return value
 
 
 def _check(status: int) -> None:
@@ -253,21 +298,29 @@ def _text(text: str | bytes | os.PathLike[str]) -> bytes:
     return encoded
 
 
-def _sizes(sizes: Sequence[SupportsIndex]) -> tuple[int, ...]:
+def _sizes(sizes: Sequence[SupportsIndex], least: int) -> tuple[int, ...]:
     whole = tuple(operator.index(size) for size in sizes)
-    if not 1 <= len(whole) <= 3 or not all(1 <= size <= 2**53 for size in whole):
-        raise Error(f"{whole} is not one to three sizes from 1 to 2^53", Status.LAUNCH)
+    if not 1 <= len(whole) <= 3 or not all(least <= size <= 2**53 for size in whole):
+        raise Error(f"{whole} is not one to three sizes from {least} to 2^53", Status.LAUNCH)
     return whole
 
 
-def _integer(argument: Any) -> int:
-    """-1 for anything else, which in a buffer's place means that nothing moves."""
-    if not hasattr(argument, "__index__") or getattr(argument, "ndim", 0) > 0:
-        return -1
-    try:
-        value = operator.index(argument)
-    except TypeError:
-        return -1
-    if not -(2**63) <= value < 2**64:
-        raise Error(f"no integer argument can be {value}", Status.LAUNCH)
-    return value
+def _span(argument: object) -> Span:
+    span = _opencl.memory(argument)
+    if span is None:
+        raise Error(f"a {type(argument).__name__} is no buffer or array")
+    return span
+
+
+def _integer(argument: Any, bits: int) -> int | None:
+    """An integer's own value, or that of the bytes which PyOpenCL would hand to the kernel."""
+    with suppress(TypeError):
+        return operator.index(argument)
+    with suppress(TypeError, ValueError):
+        view = memoryview(argument)
+        kind = view.format[-1]
+        # A float's bits are surely not the number that was meant.
+        if view.nbytes * 8 == bits and kind not in "efd":
+            is_unsigned = kind in "BHILQN" and view.itemsize == view.nbytes
+            return int.from_bytes(view.tobytes(), sys.byteorder, signed=not is_unsigned)
+    return None

@@ -17,6 +17,7 @@ from ctypes import (
 from pathlib import Path
 
 NAME = "libdevmap_runtime.so.1"
+BUFFER_ARGUMENT = -1
 
 
 class Call(Structure):
@@ -75,6 +76,7 @@ library.devmap_program_from_source.argtypes = (c_void_p, c_char_p, c_char_p, _ha
 library.devmap_program_close.argtypes = (c_void_p,)
 library.devmap_program_close.restype = None
 library.devmap_program_kernel.argtypes = (c_void_p, c_char_p, _handle)
+library.devmap_kernel_argument.argtypes = (c_void_p, c_size_t)
 library.devmap_predict.argtypes = (POINTER(Call), POINTER(Answer))
 library.devmap_observe.argtypes = (POINTER(Call), c_int, c_double)
 library.devmap_plan.argtypes = (

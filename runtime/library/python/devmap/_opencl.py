@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Hashable
 from typing import Any, Protocol
+
+from ._memory import Span
 
 _PROGRAM_SOURCE = 0x1164
 _PROGRAM_BUILD_OPTIONS = 0x1182
@@ -48,14 +49,26 @@ def with_own_headers(options: str) -> str:
     return f'{options} -I "{os.path.dirname(file)}/cl"' if file else options
 
 
-def memory(argument: Any) -> tuple[Hashable, int] | None:
-    """An identity and a size in bytes, for a memory object, a PyOpenCL array or a NumPy array."""
+def memory(argument: Any) -> Span | None:
+    """The bytes of a memory object, of shared virtual memory, or of a PyOpenCL or NumPy array."""
     argument = getattr(argument, "base_data", argument)
-    if hasattr(argument, "int_ptr") and hasattr(argument, "size"):
-        return ("cl_mem", argument.int_ptr), argument.size
-    if hasattr(argument, "__array_interface__") and argument.ndim > 0:
-        return ("host", argument.__array_interface__["data"][0]), argument.nbytes
-    return None
+    if hasattr(argument, "svm_ptr"):
+        owner, start, size = 0, argument.svm_ptr, argument.size
+    elif hasattr(argument, "int_ptr") and hasattr(argument, "size"):
+        owner, start, size = argument.int_ptr, 0, argument.size
+        # A sub-buffer is part of its parent, and so is an image that was made of a buffer.
+        while (parent := argument.associated_memobject) is not None:
+            owner, start, argument = parent.int_ptr, start + argument.offset, parent
+    elif hasattr(argument, "__array_interface__") and argument.ndim > 0:
+        owner, start, size = 0, argument.__array_interface__["data"][0], argument.nbytes
+    else:
+        return None
+    return Span(owner, start, start + max(size or 0, 1))
+
+
+def is_null(argument: Any) -> bool:
+    """True for None, and for a PyOpenCL array without elements."""
+    return getattr(argument, "base_data", argument) is None
 
 
 def seconds(event: ClEvent) -> float:

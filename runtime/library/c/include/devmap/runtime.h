@@ -69,6 +69,12 @@ void devmap_program_close(devmap_program *program);
 devmap_status devmap_program_kernel(const devmap_program *program, const char *name,
                                     devmap_kernel **kernel);
 
+enum { DEVMAP_BUFFER_ARGUMENT = -1 };
+
+/* What the kernel takes at this position: the number of bits if it is an integer,
+ * DEVMAP_BUFFER_ARGUMENT if it is a buffer, and otherwise 0. */
+int devmap_kernel_argument(const devmap_kernel *kernel, size_t position);
+
 /* A launch of a kernel. */
 typedef struct {
   devmap_kernel *kernel;
