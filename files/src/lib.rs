@@ -33,4 +33,4 @@ pub use overwrite::refuse_overwrite;
 pub use quantile::{median, quantile};
 pub use read::{MAX_FILE_BYTES, decode, read_bytes, read_stream, read_text, read_text_within};
 pub use table::{Column, Record, Table};
-pub use write::{is_stream, write_atomic, write_durable};
+pub use write::{is_stream, write_atomic, write_durable, write_private};

@@ -9,13 +9,18 @@ use tempfile::NamedTempFile;
 
 /// Replaces `path` whole or not at all, and makes its folder if need be. A file keeps its mode.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, |_| Ok(()))
+    replace(path, bytes, 0o666, |_| Ok(()))
 }
 
 /// Works like [`write_atomic`], but also holds across a power cut. It waits for the disk, so it is
 /// for what a build cannot make again.
 pub fn write_durable(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, fs::File::sync_all)
+    replace(path, bytes, 0o666, fs::File::sync_all)
+}
+
+/// As [`write_durable`], but only its owner can read a new file.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o600, fs::File::sync_all)
 }
 
 /// True for a device or a pipe, which is added to, as renaming a file over it would replace it.
@@ -25,26 +30,31 @@ pub fn is_stream(path: &Path) -> bool {
         || fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir())
 }
 
-fn replace(path: &Path, bytes: &[u8], flush: fn(&fs::File) -> io::Result<()>) -> Result<()> {
+fn replace(
+    path: &Path,
+    bytes: &[u8],
+    mode: u32,
+    flush: fn(&fs::File) -> io::Result<()>,
+) -> Result<()> {
     let write = || {
         if is_stream(path) {
             return fs::File::options().append(true).open(path)?.write_all(bytes);
         }
-        let (file, target) = stage(path, bytes)?;
+        let (file, target) = stage(path, bytes, mode)?;
         flush(file.as_file())?;
         file.persist(target).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(Error::unwritable(path))
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
+fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<(NamedTempFile, PathBuf)> {
     // A symbolic link keeps pointing at its file.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().unwrap_or(Path::new("/"));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new()
         .prefix(".devmap-")
-        .permissions(Permissions::from_mode(0o666))
+        .permissions(Permissions::from_mode(mode))
         .tempfile_in(folder)?;
     if let Ok(replaced) = fs::metadata(&target) {
         file.as_file().set_permissions(replaced.permissions())?;

@@ -18,6 +18,8 @@ pub struct Advice {
     pub device: Device,
     /// The time of all its launches and transfers, without the host's own work.
     pub seconds: PerDevice<f64>,
+    /// Why a device cannot run the program. Its times are then as if it could.
+    pub obstacles: PerDevice<Option<String>>,
     /// The kernels are in the order of their first launches.
     pub kernels: Vec<KernelAdvice>,
     pub transfers: Transfers,
@@ -32,7 +34,10 @@ pub struct Advice {
 #[derive(Debug, Clone, Serialize)]
 pub struct KernelAdvice {
     pub name: String,
+    /// The launches that the advice's device would get.
     pub launches: u64,
+    /// A program that tunes itself to the device gives each its own number.
+    pub device_launches: PerDevice<u64>,
     /// The launches' time with their dispatch, and without transfers.
     pub seconds: PerDevice<f64>,
     pub bound: PerDevice<Bound>,
@@ -46,11 +51,14 @@ pub struct KernelAdvice {
     pub split: Option<PerDevice<u64>>,
 }
 
-/// The transfers that the program makes itself.
+/// The transfers, copies and fills that the program makes itself.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Transfers {
     pub to_device: CopyTotals,
     pub to_host: CopyTotals,
+    pub within_device: CopyTotals,
+    /// Those of memory that no kernel uses. They are the host's own work, and are not timed.
+    pub within_host: CopyTotals,
     pub seconds: PerDevice<f64>,
 }
 
@@ -58,6 +66,12 @@ pub struct Transfers {
 pub struct CopyTotals {
     pub count: u64,
     pub bytes: u64,
+}
+
+impl CopyTotals {
+    pub(super) fn add(&mut self, bytes: u64) {
+        *self = Self { count: self.count + 1, bytes: self.bytes.saturating_add(bytes) };
+    }
 }
 
 /// The least time that the program takes if each launch may have its own device.

@@ -5,8 +5,9 @@ use crate::output::log;
 use devmap::Frontend;
 use devmap_measure::opencl::{Device, Kind, select_among};
 use devmap_measure::recording::{
-    Attach, HostProgram, Progress, Reason, Recording, Request, Side, Stop, record,
+    Attach, HostProgram, Progress, Reason, Recording, Request, Side, SourceCache, Stop, record,
 };
+use devmap_model::{cache_folders, keep_newest};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,7 +18,8 @@ Examples:
   devmap record --cpu xeon --gpu a100 --repeat 5 -o runs -- python3 simulate.py
   devmap train runs/dataset.csv -o my-model";
 
-pub const PRELOADING: &str = "the layer was not loaded; trying again with LD_PRELOAD";
+/// The cache keeps the source of this many binaries, as it does for the library. It is a judgement.
+const MAX_SOURCES: usize = 1024;
 
 /// Time an OpenCL program's kernels on two devices, and add them to a table for training
 ///
@@ -61,6 +63,8 @@ pub struct ProgramFlags {
 
 impl ProgramFlags {
     pub fn program(self) -> anyhow::Result<HostProgram> {
+        let cache = cache_folders().next().and_then(|folder| std::path::absolute(folder).ok());
+        cache.iter().for_each(|folder| keep_newest(folder, SourceCache::EXTENSION, MAX_SOURCES));
         let mut command = self.command.into_iter();
         Ok(HostProgram {
             path: command.next().unwrap_or_default().into(),
@@ -76,6 +80,7 @@ impl ProgramFlags {
                 DeviceType::Gpu => Side::Gpu,
             }),
             ignore_failure: self.ignore_failure,
+            source_cache: cache.map(SourceCache),
             silent: false,
         })
     }
@@ -127,15 +132,24 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let name = arguments.name.unwrap_or_else(|| program.name());
     let request =
         Request { program, devices, repeat: arguments.repeat, output: arguments.output, name };
-    let recording = record(&request, &mut |progress| match progress {
-        Progress::Run { round, side } => {
+    let recording = record(&request, &mut |progress| {
+        log_progress(progress, |round, side| {
             let device = &request.devices[side as usize].name;
-            log(format!("run {round} of {} on the {side}, {device}", request.repeat));
-        }
-        Progress::Preloading => log(PRELOADING),
+            format!("run {round} of {} on the {side}, {device}", request.repeat)
+        });
     })?;
     report(&recording, request.repeat);
     Ok(recording.exit_code.into())
+}
+
+pub fn log_progress(progress: Progress, run: impl Fn(u32, Side) -> String) {
+    match progress {
+        Progress::Run { round, side } => log(run(round, side)),
+        Progress::Preloading => log("the layer was not loaded; trying again with LD_PRELOAD"),
+        Progress::RefusingBinaries => {
+            log("the program loads binaries; running it again without them, to see its source");
+        }
+    }
 }
 
 pub fn log_stop(stop: Stop, device: impl Fn(Side) -> String) {

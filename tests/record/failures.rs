@@ -79,10 +79,14 @@ fn the_program_does_not_outlive_a_recording_that_is_killed() {
 }
 
 #[test]
-fn a_program_from_a_binary_is_reported_and_left_out() {
+fn a_program_from_a_binary_is_left_out_unless_its_source_was_seen() {
     let scene = Scene::new();
-    scene.case("binary").says("left out add: its program was built from a binary");
+    let mut command = scene.command(&[], &[&CASES, "binary"]);
+    let ran = Ran::of(command.env("DEVMAP_CACHE_DIR", "")).exits(0);
+    ran.says("left out add: its program was built from a binary");
     assert_eq!(scene.rows(), ["add 2048 32"]);
+    scene.case("binary");
+    assert_eq!(scene.rows(), ["add 2048 32", "add 2048 32", "add 4096 32"]);
 }
 
 #[test]

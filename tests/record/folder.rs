@@ -3,8 +3,24 @@
 use crate::support::{CASES, Ran, Scene, devmap, repository};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 const HEADER: &str = "file,kernel,transfer,wgsize,runtime_cpu,runtime_gpu,program";
+
+#[test]
+fn only_its_owner_reads_a_recording_or_its_logs_and_neither_has_the_arguments() {
+    let scene = Scene::new();
+    fs::create_dir(scene.path("tmp")).unwrap();
+    let script = format!("{} plain && find tmp -mindepth 1 -perm /077 ! -name '*.lock'", *CASES);
+    let mut command = scene.command(&[], &["sh", "-c", &script, "--password=hunter2"]);
+    let logs = Ran::of(command.env("TMPDIR", scene.path("tmp"))).exits(0).out;
+    assert!(!logs.contains("devmap-"), "{logs}");
+    assert_eq!(scene.rows(), ["add 2048 32"]);
+    let runs = scene.path("runs");
+    let open = Ran::of(Command::new("find").arg(&runs).args(["-perm", "/077"])).exits(0).out;
+    assert_eq!(open, "");
+    Ran::of(Command::new("grep").args(["-r", "hunter2"]).arg(&runs)).exits(1);
+}
 
 #[test]
 fn further_recordings_add_to_the_table() {

@@ -23,6 +23,7 @@ pub fn on_pocl(program: impl AsRef<Path>) -> Command {
         .env("POCL_DEVICES", "basic pthread")
         .env("POCL_MAX_PTHREAD_COUNT", "2")
         .env("POCL_CACHE_DIR", built("pocl-cache"))
+        .env("DEVMAP_CACHE_DIR", built("devmap-cache"))
         .stdin(Stdio::null());
     command
 }

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
-kernels = Path(__file__).parents[3] / "examples/kernels"
+kernels = Path(__file__).resolve().parents[3] / "examples/kernels"
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 source = "".join((kernels / name).read_text() for name in ["matmul.cl", "saxpy.cl", "spmv.cl"])
-program = cl.Program(context, source).build()
+# A run that saves has other source, so that no run under devmap has seen its binary.
+program = cl.Program(context, source + "kernel void k() {}" * ("save" in sys.argv)).build()
 
 
 def send(length):
@@ -29,13 +30,17 @@ if "product" in sys.argv:
         program.matmul(queue, (256, 256), (16, 16), a, b, c, np.int32(256))
     fetch(c)
 if "stream" in sys.argv:
-    x, y = send(1 << 22), send(1 << 22)
+    # The CPU can use these where they are.
+    in_place = cl.mem_flags.USE_HOST_PTR
+    x, y = (cl.Buffer(context, in_place, hostbuf=np.zeros(1 << 22, np.float32)) for _ in "xy")
     program.saxpy(queue, (1 << 22,), None, x, y, np.float32(2), np.int32(1 << 22))
-    fetch(y)
+    cl.enqueue_map_buffer(queue, y, cl.map_flags.READ, 0, y.size, np.uint8)[0].base.release(queue)
 if "sparse" in sys.argv:
     program.spmv(queue, (64,), None, *(send(65) for _ in range(5)))
+if "save" in sys.argv:
+    Path("saved").write_bytes(program.binaries[0])
 if "binary" in sys.argv:
-    binary = cl.Program(context, context.devices, program.binaries).build()
+    binary = cl.Program(context, context.devices, [Path("saved").read_bytes()]).build()
     binary.saxpy(queue, (64,), None, send(64), send(64), np.float32(2), np.int32(64))
 queue.finish()
 print("the program's own output")

@@ -1,7 +1,7 @@
 //! Shows the program one platform with one device, whichever type it asks for.
 
 use crate::log;
-use crate::query::{QueryOutput, ask_text, set};
+use crate::query::{ask_bytes, ask_text, set};
 use devmap_measure::recording::protocol::{Event, Settings};
 use opencl_sys::*;
 use std::ffi::{c_char, c_void};
@@ -47,6 +47,18 @@ fn find(settings: &Settings) -> Option<Chosen> {
         });
         name == settings.device_name
     })
+}
+
+/// The revision of an extension that the device offers.
+pub fn extension_version(name: &str) -> Option<cl_version> {
+    let device = chosen(log::settings()?)?.device;
+    let list = ask_bytes(|capacity, value, size| {
+        next!(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, capacity, value, size))
+    });
+    let mut entries =
+        list.chunks(size_of::<cl_name_version>()).filter_map(<[u8]>::split_first_chunk);
+    let is_named = |text: &[u8]| text.split(|&byte| byte == 0).next() == Some(name.as_bytes());
+    entries.find(|(_, text)| is_named(text)).map(|(&version, _)| cl_version::from_ne_bytes(version))
 }
 
 fn list(query: impl Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int) -> Vec<*mut c_void> {
@@ -122,24 +134,6 @@ pub unsafe extern "C" fn clGetDeviceIDs(
     });
     // SAFETY: these are the call's own outputs.
     unsafe { give_one(device, room, devices, count) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn clGetDeviceInfo(
-    device: cl_device_id,
-    name: cl_device_info,
-    capacity: usize,
-    value: *mut c_void,
-    size: *mut usize,
-) -> cl_int {
-    let status = next!(clGetDeviceInfo(device, name, capacity, value, size));
-    match log::settings().and_then(|settings| settings.device_type) {
-        Some(claimed) if name == CL_DEVICE_TYPE && status == CL_SUCCESS => {
-            // SAFETY: these are the call's own outputs.
-            unsafe { QueryOutput::new(capacity, value, size) }.give(&[claimed])
-        }
-        _ => status,
-    }
 }
 
 #[unsafe(no_mangle)]

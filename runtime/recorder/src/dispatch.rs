@@ -2,7 +2,8 @@
 
 use crate::query::QueryOutput;
 use crate::{
-    callbacks, device, events, kernels, memory, process, programs, queues, svm, transfers,
+    callbacks, claims, device, events, extensions, kernels, memory, process, programs, queues, svm,
+    transfers, within,
 };
 use opencl_sys::cl_icd::cl_icd_dispatch;
 use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100, CL_LAYER_NAME};
@@ -58,28 +59,33 @@ macro_rules! functions {
 
 functions! {
     hooked {
-        device: clGetPlatformIDs clGetDeviceIDs clGetDeviceInfo clCreateContextFromType;
+        device: clGetPlatformIDs clGetDeviceIDs clCreateContextFromType;
+        claims: clGetDeviceInfo clGetKernelWorkGroupInfo;
         queues: clCreateCommandQueue clCreateCommandQueueWithProperties clGetCommandQueueInfo
             clGetEventProfilingInfo;
         programs: clCreateProgramWithSource clCreateProgramWithBinary clCreateProgramWithIL
-            clCreateProgramWithBuiltInKernels clBuildProgram clCompileProgram clLinkProgram;
+            clCreateProgramWithBuiltInKernels clBuildProgram clCompileProgram clLinkProgram
+            clGetProgramInfo;
         kernels: clCreateKernel clCreateKernelsInProgram clCloneKernel clSetKernelArg
             clSetKernelArgSVMPointer clSetKernelExecInfo clEnqueueNDRangeKernel clEnqueueTask;
         memory: clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer clCreateImage
-            clCreateImageWithProperties clCreateImage2D clCreateImage3D clEnqueueCopyBuffer
-            clEnqueueCopyBufferRect clEnqueueCopyImage clEnqueueCopyImageToBuffer
-            clEnqueueCopyBufferToImage;
+            clCreateImageWithProperties clCreateImage2D clCreateImage3D;
+        within: clEnqueueCopyBuffer clEnqueueCopyBufferRect clEnqueueCopyImage
+            clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage clEnqueueFillBuffer
+            clEnqueueFillImage;
         transfers: clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueReadBufferRect
             clEnqueueWriteBufferRect clEnqueueReadImage clEnqueueWriteImage clEnqueueMapBuffer
             clEnqueueMapImage clEnqueueUnmapMemObject;
         svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMap
-            clEnqueueSVMUnmap;
+            clEnqueueSVMUnmap clEnqueueSVMMemFill;
+        extensions: clGetExtensionFunctionAddress clGetExtensionFunctionAddressForPlatform
+            clEnqueueAcquireGLObjects clEnqueueNativeKernel;
         events: clFinish clWaitForEvents clGetEventInfo clReleaseCommandQueue clReleaseContext;
         callbacks: clSetEventCallback;
     }
     called {
         clCreateContext clFlush clGetImageInfo clGetKernelInfo clGetMemObjectInfo clReleaseEvent
-        clRetainEvent clSetMemObjectDestructorCallback
+        clReleaseProgram clRetainEvent clSetMemObjectDestructorCallback
     }
 }
 

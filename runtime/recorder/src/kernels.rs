@@ -5,7 +5,7 @@ use crate::guarded::Guarded;
 use crate::query::ask_text;
 use crate::{log, memory, programs, svm};
 use devmap_measure::Range;
-use devmap_measure::recording::protocol::{Argument, Event, Id, Memory};
+use devmap_measure::recording::protocol::{Argument, Event, Id, MAX_VALUE_BYTES, Memory};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::{c_char, c_void};
@@ -17,7 +17,13 @@ struct Kernel {
     arguments: Vec<Argument>,
     indirect: Vec<Memory>,
     /// The latest launch, while the arguments stay the same: a loop logs it only once.
-    latest: Option<(Range, Id)>,
+    latest: Option<(Grid, Id)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Grid {
+    range: Range,
+    offset: [u64; 3],
 }
 
 static KERNELS: Guarded<BTreeMap<usize, Kernel>> = Guarded::new(BTreeMap::new());
@@ -41,50 +47,73 @@ fn set_argument(kernel: cl_kernel, index: cl_uint, argument: Argument) {
         let Some(kernel) = kernels.get_mut(&kernel.addr()) else { return };
         let (arguments, index) = (&mut kernel.arguments, index as usize);
         arguments.resize(arguments.len().max(index + 1), Argument::Other);
-        if std::mem::replace(&mut arguments[index], argument) != argument {
-            kernel.latest = None;
+        if arguments[index] != argument {
+            (arguments[index], kernel.latest) = (argument, None);
         }
     });
 }
 
-fn launched(kernel: cl_kernel, range: Range) -> Option<Account> {
+/// Gives the id of a launch with the kernel's present arguments, and logs it if it is new.
+pub fn prepared(kernel: cl_kernel, grid: Grid) -> Option<Id> {
     KERNELS.with(|kernels| {
         let kernel = kernels.get_mut(&kernel.addr())?;
-        if kernel.latest.is_none_or(|(latest, _)| latest != range) {
+        if kernel.latest.is_none_or(|(latest, _)| latest != grid) {
             let launch = log::new_id();
             log::write(&Event::Prepared {
                 launch,
                 program: programs::logged(kernel.program),
                 kernel: kernel.name.clone(),
-                range,
+                range: grid.range,
+                offset: grid.offset,
                 arguments: kernel.arguments.clone(),
                 indirect: kernel.indirect.clone(),
             });
-            kernel.latest = Some((range, launch));
+            kernel.latest = Some((grid, launch));
         }
-        let (_, launch) = kernel.latest?;
-        log::write(&Event::Launched(launch));
-        Some(Account::Launch(launch))
+        kernel.latest.map(|(_, launch)| launch)
     })
+}
+
+fn launched(kernel: cl_kernel, grid: Grid) -> Option<Account> {
+    let launch = prepared(kernel, grid)?;
+    log::write(&Event::Launched(launch));
+    Some(Account::Launch(launch))
+}
+
+/// Since OpenCL 2.1, a launch of no work-items succeeds and does nothing. It has no grid.
+///
+/// # Safety
+/// Each list is null, or has a size for each dimension.
+pub unsafe fn grid(
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    local: *const usize,
+) -> Option<Grid> {
+    let sizes = |first: *const usize, unused: u64| {
+        // SAFETY: as the caller promises.
+        let size =
+            |at| if at < dimensions { unsafe { *first.add(at as usize) as u64 } } else { unused };
+        (!first.is_null()).then(|| [0, 1, 2].map(size))
+    };
+    let global = sizes(global, 1).filter(|global| !global.contains(&0))?;
+    let offset = sizes(offset, 0).unwrap_or_default();
+    Some(Grid { range: Range { global, local: sizes(local, 1) }, offset })
 }
 
 /// # Safety
 /// `value` is null or has `size` bytes.
 unsafe fn argument(size: usize, value: *const c_void) -> Argument {
+    if value.is_null() {
+        return Argument::Local(size as u64);
+    } else if size > MAX_VALUE_BYTES {
+        return Argument::Other;
+    }
     // SAFETY: as the caller promises.
-    let bits = unsafe {
-        match size {
-            _ if value.is_null() => return Argument::Local(size as u64),
-            1 => value.cast::<u8>().read().into(),
-            2 => value.cast::<u16>().read_unaligned().into(),
-            4 => value.cast::<u32>().read_unaligned().into(),
-            8 => value.cast::<u64>().read_unaligned(),
-            _ => return Argument::Other,
-        }
-    };
+    let bytes = unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size) };
     // Drivers need not tell an argument's type, so a memory object is known by its handle.
-    let handle = (size == size_of::<cl_mem>()).then_some(bits as cl_mem);
-    handle.and_then(memory::find).map_or(Argument::Value(bits), Argument::Memory)
+    let handle = bytes.try_into().ok().map(|address| usize::from_ne_bytes(address) as cl_mem);
+    handle.and_then(memory::as_argument).unwrap_or_else(|| Argument::Value(bytes.into()))
 }
 
 #[unsafe(no_mangle)]
@@ -196,18 +225,10 @@ pub unsafe extern "C" fn clEnqueueNDRangeKernel(
             queue, kernel, dimensions, offset, global, local, waits, wait_list, event
         ))
     };
-    let sizes = |first: *const usize| {
-        // SAFETY: the driver accepted the list, which has a size for each dimension.
-        let size = |at| if at < dimensions { unsafe { *first.add(at as usize) as u64 } } else { 1 };
-        (!first.is_null()).then(|| [0, 1, 2].map(size))
-    };
-    let accepted = || {
-        // Since OpenCL 2.1, a launch of no work-items succeeds and does nothing.
-        let global = sizes(global).filter(|global| !global.contains(&0))?;
-        launched(kernel, Range { global, local: sizes(local) })
-    };
-    // SAFETY: `event` is the call's own.
-    unsafe { timed(queue, event, enqueue, accepted) }
+    // SAFETY: `event` is the call's own, and the lists are read once the driver accepts them.
+    unsafe {
+        timed(queue, event, enqueue, || launched(kernel, grid(dimensions, offset, global, local)?))
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -221,5 +242,5 @@ pub unsafe extern "C" fn clEnqueueTask(
     let enqueue = |event| next!(clEnqueueTask(queue, kernel, waits, wait_list, event));
     let range = Range { global: [1; 3], local: Some([1; 3]) };
     // SAFETY: `event` is the call's own.
-    unsafe { timed(queue, event, enqueue, || launched(kernel, range)) }
+    unsafe { timed(queue, event, enqueue, || launched(kernel, Grid { range, offset: [0; 3] })) }
 }

@@ -13,9 +13,12 @@
 mod dispatch;
 
 mod callbacks;
+mod claims;
 mod clock;
+mod command_buffers;
 mod device;
 mod events;
+mod extensions;
 mod guarded;
 mod kernels;
 mod log;
@@ -27,3 +30,4 @@ mod queues;
 mod svm;
 mod traffic;
 mod transfers;
+mod within;

@@ -5,6 +5,7 @@ use devmap_measure::recording::protocol::{
 };
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::SystemTime;
@@ -60,7 +61,8 @@ fn create(settings: &Settings, process: u32) -> io::Result<File> {
     crate::process::end_with_the_recording(settings);
     // A process keeps its number across `exec`.
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    let mut file = File::create_new(settings.log_folder.join(format!("{now}-{process}.jsonl")))?;
+    let path = settings.log_folder.join(format!("{now}-{process}.jsonl"));
+    let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
     write_line(&mut file, &Event::Start { protocol: PROTOCOL })?;
     Ok(file)
 }

@@ -3,32 +3,57 @@
 use crate::guarded::Guarded;
 use crate::query::ask;
 use crate::{log, svm, traffic};
-use devmap_measure::recording::protocol::{Direction, Event, Id, Memory};
+use devmap_measure::recording::protocol::{
+    Argument, Direction, Event, ImageShape, Memory, Transfer,
+};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::time::Instant;
 
-static MEMORIES: Guarded<BTreeMap<usize, Memory>> = Guarded::new(BTreeMap::new());
+static MEMORIES: Guarded<BTreeMap<usize, (Memory, Option<ImageShape>)>> =
+    Guarded::new(BTreeMap::new());
 
-pub fn find(object: cl_mem) -> Option<Memory> {
-    MEMORIES.with(|memories| memories.get(&object.addr()).copied())
+/// A memory object, and the offset of a command's bytes in it if they lie in one piece.
+pub type Place = (cl_mem, Option<usize>);
+
+pub fn as_argument(object: cl_mem) -> Option<Argument> {
+    let (memory, shape) = MEMORIES.with(|memories| memories.get(&object.addr()).copied())?;
+    Some(shape.map_or(Argument::Memory(memory), |shape| Argument::Image(memory, shape.into())))
 }
 
-pub fn id(object: cl_mem) -> Option<Id> {
-    find(object).map(|memory| memory.id)
+pub fn find(object: cl_mem) -> Option<Memory> {
+    MEMORIES.with(|memories| Some(memories.get(&object.addr())?.0))
+}
+
+/// The part of the object within which a command's bytes lie.
+pub fn locate((object, offset): Place, bytes: u64) -> Option<Memory> {
+    find(object).map(|memory| offset.map_or(memory, |offset| memory.part(offset as u64, bytes)))
+}
+
+fn image_shape(object: cl_mem) -> Option<ImageShape> {
+    if ask!(clGetMemObjectInfo(object, CL_MEM_TYPE) as cl_uint) == Some(CL_MEM_OBJECT_BUFFER) {
+        return None;
+    }
+    // What an image's kind lacks is 0.
+    let size = |name| ask!(clGetImageInfo(object, name) as usize).unwrap_or(0).max(1) as u64;
+    Some(ImageShape {
+        width: size(CL_IMAGE_WIDTH),
+        height: size(CL_IMAGE_HEIGHT),
+        depth: size(CL_IMAGE_DEPTH),
+        layers: size(CL_IMAGE_ARRAY_SIZE),
+        pixel_bytes: size(CL_IMAGE_ELEMENT_SIZE),
+    })
 }
 
 /// An image's `CL_MEM_SIZE` includes padding, which differs between devices.
-fn bytes(object: cl_mem) -> u64 {
-    if ask!(clGetMemObjectInfo(object, CL_MEM_TYPE) as cl_uint) == Some(CL_MEM_OBJECT_BUFFER) {
-        return ask!(clGetMemObjectInfo(object, CL_MEM_SIZE) as usize).unwrap_or(0) as u64;
+fn bytes(object: cl_mem, shape: Option<ImageShape>) -> u64 {
+    match shape {
+        Some(ImageShape { width, height, depth, layers, pixel_bytes }) => {
+            [width, height, depth, layers].into_iter().fold(pixel_bytes, u64::saturating_mul)
+        }
+        None => ask!(clGetMemObjectInfo(object, CL_MEM_SIZE) as usize).unwrap_or(0) as u64,
     }
-    // What an image's kind lacks is 0.
-    [CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH, CL_IMAGE_ARRAY_SIZE]
-        .map(|name| ask!(clGetImageInfo(object, name) as usize).unwrap_or(0).max(1) as u64)
-        .into_iter()
-        .fold(1, u64::saturating_mul)
 }
 
 fn create(flags: cl_mem_flags, create: impl FnOnce() -> cl_mem) -> cl_mem {
@@ -46,13 +71,19 @@ fn create(flags: cl_mem_flags, create: impl FnOnce() -> cl_mem) -> cl_mem {
     let parent = ask!(clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT) as cl_mem);
     let storage = ask!(clGetMemObjectInfo(memory, CL_MEM_HOST_PTR) as *mut c_void);
     let storage = storage.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0);
-    let shown = parent.and_then(id).or_else(|| svm::id(storage?));
-    let (id, bytes) = (shown.unwrap_or_else(log::new_id), bytes(memory));
-    MEMORIES.with(|memories| memories.insert(memory.addr(), Memory { id, bytes }));
+    let offset = ask!(clGetMemObjectInfo(memory, CL_MEM_OFFSET) as usize);
+    let shape = image_shape(memory);
+    let bytes = bytes(memory, shape);
+    let shown = parent.and_then(|parent| locate((parent, Some(offset.unwrap_or(0))), bytes));
+    let shown = shown.or_else(|| svm::locate(storage?, bytes));
+    let is_on_host = flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0;
+    let new = shown.unwrap_or_else(|| Memory { id: log::new_id(), offset: 0, bytes, is_on_host });
+    MEMORIES.with(|memories| memories.insert(memory.addr(), (new, shape)));
     next!(clSetMemObjectDestructorCallback(memory, Some(forget), std::ptr::null_mut()));
     if shown.is_none() && flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0 {
-        traffic::moved(id, bytes, Direction::ToDevice);
-        log::write(&Event::Transferred { memory: id, nanoseconds });
+        let is_copy = flags & CL_MEM_COPY_HOST_PTR != 0;
+        traffic::moved(Transfer { memory: new, bytes, direction: Direction::ToDevice, is_copy });
+        log::write(&Event::Transferred { memory: new.id, nanoseconds });
     }
     memory
 }
@@ -87,36 +118,4 @@ creations! {
         context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
         width: usize, height: usize, depth: usize, row_pitch: usize, slice_pitch: usize,
         host: *mut c_void);
-}
-
-/// Hooks for copies within the device, given the arguments that say which part is copied.
-macro_rules! copies {
-    ($($function:ident($($name:ident: $type:ty),*);)*) => {$(
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $function(
-            queue: cl_command_queue,
-            from: cl_mem,
-            to: cl_mem,
-            $($name: $type,)*
-            waits: cl_uint,
-            wait_list: *const cl_event,
-            event: *mut cl_event,
-        ) -> cl_int {
-            let status = next!($function(queue, from, to, $($name,)* waits, wait_list, event));
-            if let (CL_SUCCESS, Some(from), Some(to)) = (status, id(from), id(to)) {
-                log::write(&Event::Copied { from, to });
-            }
-            status
-        }
-    )*};
-}
-
-copies! {
-    clEnqueueCopyBuffer(from_offset: usize, to_offset: usize, size: usize);
-    clEnqueueCopyBufferRect(
-        from_origin: *const usize, to_origin: *const usize, region: *const usize,
-        from_row: usize, from_slice: usize, to_row: usize, to_slice: usize);
-    clEnqueueCopyImage(from_origin: *const usize, to_origin: *const usize, region: *const usize);
-    clEnqueueCopyImageToBuffer(from_origin: *const usize, region: *const usize, to_offset: usize);
-    clEnqueueCopyBufferToImage(from_offset: usize, to_origin: *const usize, region: *const usize);
 }

@@ -2,11 +2,12 @@
 
 use crate::guarded::Guarded;
 use crate::log;
+use crate::query::{ask_bytes, set};
 use devmap_measure::recording::protocol::{Event, Id, Origin, Unit};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
-use std::slice;
+use std::{ptr, slice};
 
 type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 
@@ -14,6 +15,14 @@ struct Program {
     origin: Origin,
     /// It is set once a launch has put the program in the log.
     id: Option<Id>,
+    /// True if it came as a binary, so that the options of its first build still hold.
+    is_compiled: bool,
+}
+
+impl Program {
+    fn new(origin: Origin) -> Self {
+        Self { origin, id: None, is_compiled: false }
+    }
 }
 
 static PROGRAMS: Guarded<BTreeMap<usize, Program>> = Guarded::new(BTreeMap::new());
@@ -22,8 +31,7 @@ static PROGRAMS: Guarded<BTreeMap<usize, Program>> = Guarded::new(BTreeMap::new(
 /// final.
 pub fn logged(program: usize) -> Id {
     PROGRAMS.with(|programs| {
-        let program =
-            programs.entry(program).or_insert(Program { origin: Origin::Binary, id: None });
+        let program = programs.entry(program).or_insert(Program::new(Origin::Binary));
         *program.id.get_or_insert_with(|| {
             let id = log::new_id();
             log::write(&Event::Program { id, origin: program.origin.clone() });
@@ -34,7 +42,7 @@ pub fn logged(program: usize) -> Id {
 
 fn remember(program: cl_program, origin: Origin) -> cl_program {
     if !program.is_null() {
-        PROGRAMS.with(|programs| programs.insert(program.addr(), Program { origin, id: None }));
+        PROGRAMS.with(|programs| programs.insert(program.addr(), Program::new(origin)));
     }
     program
 }
@@ -68,6 +76,9 @@ fn build(
     headers: Vec<(String, String)>,
     build: impl FnOnce() -> cl_int,
 ) -> cl_int {
+    if PROGRAMS.with(|programs| programs.get(&program.addr()).is_some_and(|it| it.is_compiled)) {
+        return build();
+    }
     let before = units(program);
     if let Some([unit]) = before.as_deref() {
         let directory = std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned();
@@ -121,7 +132,54 @@ pub unsafe extern "C" fn clCreateProgramWithBinary(
     let program = next!(clCreateProgramWithBinary(
         context, count, devices, lengths, binaries, statuses, error
     ));
-    remember(program, Origin::Binary)
+    let Some(settings) = log::settings().filter(|_| !program.is_null()) else { return program };
+    // SAFETY: the driver accepted at least one binary, of this length.
+    let binary = unsafe { slice::from_raw_parts(*binaries, *lengths) };
+    if let Some(units) = settings.source_cache.as_ref().and_then(|cache| cache.find(binary)) {
+        let known = Program { is_compiled: true, ..Program::new(Origin::Source(units)) };
+        PROGRAMS.with(|programs| programs.insert(program.addr(), known));
+        return program;
+    }
+    log::write(&Event::UnknownBinary);
+    if !settings.refuses_unknown_binaries {
+        return remember(program, Origin::Binary);
+    }
+    next!(clReleaseProgram(program));
+    // SAFETY: these are the call's own outputs, with a status for each device.
+    unsafe {
+        (0..items(statuses, count).len()).for_each(|at| set(statuses.add(at), CL_INVALID_BINARY));
+        set(error, CL_INVALID_BINARY);
+    }
+    ptr::null_mut()
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clGetProgramInfo(
+    program: cl_program,
+    name: cl_program_info,
+    capacity: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    let status = next!(clGetProgramInfo(program, name, capacity, value, size));
+    if (status, name) == (CL_SUCCESS, CL_PROGRAM_BINARIES)
+        && let Some(cache) = log::settings().and_then(|settings| settings.source_cache.as_ref())
+        && let Some(units) = units(program)
+    {
+        let lengths = ask_bytes(|capacity, value, size| {
+            next!(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, capacity, value, size))
+        });
+        let lengths = lengths.as_chunks().0.iter().map(|&length| usize::from_ne_bytes(length));
+        // SAFETY: the list is null or has a pointer for each length, and the driver has filled
+        // those that are not null.
+        unsafe {
+            let binaries = items(value.cast::<*const u8>(), lengths.len() as cl_uint);
+            for (&binary, length) in binaries.iter().zip(lengths).filter(|it| !it.0.is_null()) {
+                cache.store(slice::from_raw_parts(binary, length), &units);
+            }
+        }
+    }
+    status
 }
 
 #[unsafe(no_mangle)]

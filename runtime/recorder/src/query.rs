@@ -56,11 +56,15 @@ macro_rules! ask {
 }
 pub(crate) use ask;
 
-/// Asks the driver for a string, which is empty if the driver gives none.
-pub fn ask_text(query: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
+/// Asks the driver for an answer of any length, which is empty if the driver gives none.
+pub fn ask_bytes(query: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> Vec<u8> {
     let mut size = 0;
     query(0, ptr::null_mut(), &raw mut size);
     let mut bytes = vec![0u8; size];
     query(size, bytes.as_mut_ptr().cast(), ptr::null_mut());
-    String::from_utf8_lossy(&bytes).trim_end_matches('\0').trim().to_owned()
+    bytes
+}
+
+pub fn ask_text(query: impl Fn(usize, *mut c_void, *mut usize) -> cl_int) -> String {
+    String::from_utf8_lossy(&ask_bytes(query)).trim_end_matches('\0').trim().to_owned()
 }

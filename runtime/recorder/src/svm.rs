@@ -3,8 +3,8 @@
 use crate::events::timed;
 use crate::guarded::Guarded;
 use crate::log;
-use crate::traffic::{mapped, moved, unmapped};
-use devmap_measure::recording::protocol::{Direction, Event, Id, Memory};
+use crate::traffic::{copied, mapped, unmapped};
+use devmap_measure::recording::protocol::{Direction, Event, Memory};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -12,15 +12,21 @@ use std::ffi::c_void;
 /// The allocations, keyed by their first address.
 static ALLOCATIONS: Guarded<BTreeMap<usize, Memory>> = Guarded::new(BTreeMap::new());
 
-fn find(pointer: *const c_void) -> Option<Memory> {
+/// Gives the allocation that a pointer lies in, and its offset there.
+fn find_offset(pointer: *const c_void) -> Option<(Memory, u64)> {
     ALLOCATIONS.with(|allocations| {
         let (start, &memory) = allocations.range(..=pointer.addr()).next_back()?;
-        (((pointer.addr() - start) as u64) < memory.bytes).then_some(memory)
+        Some((memory, (pointer.addr() - start) as u64)).filter(|&(_, offset)| offset < memory.bytes)
     })
 }
 
-pub fn id(pointer: *const c_void) -> Option<Id> {
-    find(pointer).map(|memory| memory.id)
+fn find(pointer: *const c_void) -> Option<Memory> {
+    find_offset(pointer).map(|(memory, _)| memory)
+}
+
+/// The part of an allocation that begins at this pointer.
+pub fn locate(pointer: *const c_void, bytes: u64) -> Option<Memory> {
+    find_offset(pointer).map(|(memory, offset)| memory.part(offset, bytes))
 }
 
 /// Finds the allocation behind a pointer that a kernel is given. Some devices also take any host
@@ -42,7 +48,7 @@ pub unsafe extern "C" fn clSVMAlloc(
 ) -> *mut c_void {
     let pointer = next!(clSVMAlloc(context, flags, size, alignment));
     if !pointer.is_null() {
-        let memory = Memory { id: log::new_id(), bytes: size as u64 };
+        let memory = Memory { id: log::new_id(), offset: 0, bytes: size as u64, is_on_host: false };
         ALLOCATIONS.with(|allocations| allocations.insert(pointer.addr(), memory));
         if flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
             log::write(&Event::FineGrainedMemory);
@@ -100,16 +106,44 @@ pub unsafe extern "C" fn clEnqueueSVMMemcpy(
 ) -> cl_int {
     let enqueue =
         |event| next!(clEnqueueSVMMemcpy(queue, blocking, to, from, size, waits, wait_list, event));
-    let accepted = || match (id(from), id(to)) {
+    let bytes = size as u64;
+    let accepted = || match (locate(from, bytes), locate(to, bytes)) {
         (Some(from), Some(to)) => {
-            log::write(&Event::Copied { from, to });
+            log::write(&Event::Copied { from, to, bytes });
             None
         }
-        (Some(from), None) => Some(moved(from, size as u64, Direction::ToHost)),
-        (None, to) => Some(moved(to?, size as u64, Direction::ToDevice)),
+        (Some(from), None) => Some(copied(from, bytes, Direction::ToHost)),
+        (None, to) => Some(copied(to?, bytes, Direction::ToDevice)),
     };
     // SAFETY: `event` is the call's own.
     unsafe { timed(queue, event, enqueue, accepted) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn clEnqueueSVMMemFill(
+    queue: cl_command_queue,
+    pointer: *mut c_void,
+    pattern: *const c_void,
+    pattern_size: usize,
+    size: usize,
+    waits: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    let status = next!(clEnqueueSVMMemFill(
+        queue,
+        pointer,
+        pattern,
+        pattern_size,
+        size,
+        waits,
+        wait_list,
+        event
+    ));
+    if let (CL_SUCCESS, Some(memory)) = (status, locate(pointer, size as u64)) {
+        log::write(&Event::Filled { memory, bytes: memory.bytes });
+    }
+    status
 }
 
 #[unsafe(no_mangle)]
@@ -126,7 +160,7 @@ pub unsafe extern "C" fn clEnqueueSVMMap(
     let enqueue = |event| {
         next!(clEnqueueSVMMap(queue, blocking, flags, pointer, size, waits, wait_list, event))
     };
-    let accepted = || Some(mapped(id(pointer)?, pointer, flags, size as u64));
+    let accepted = || Some(mapped(locate(pointer, size as u64)?, pointer, flags, size as u64));
     // SAFETY: `event` is the call's own.
     unsafe { timed(queue, event, enqueue, accepted) }
 }
@@ -141,5 +175,5 @@ pub unsafe extern "C" fn clEnqueueSVMUnmap(
 ) -> cl_int {
     let enqueue = |event| next!(clEnqueueSVMUnmap(queue, pointer, waits, wait_list, event));
     // SAFETY: `event` is the call's own.
-    unsafe { timed(queue, event, enqueue, || Some(unmapped(id(pointer)?, pointer))) }
+    unsafe { timed(queue, event, enqueue, || Some(unmapped(find(pointer)?.id, pointer))) }
 }

@@ -3,30 +3,39 @@
 use crate::events::Account;
 use crate::guarded::Guarded;
 use crate::log;
-use devmap_measure::recording::protocol::{Direction, Event, Id};
+use devmap_measure::recording::protocol::{Direction, Event, Id, Memory, Transfer};
 use opencl_sys::*;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 
-/// Each mapped address has a list of the bytes that its unmaps will write back.
-static MAPPED: Guarded<BTreeMap<(Id, usize), Vec<u64>>> = Guarded::new(BTreeMap::new());
+/// Each mapped address has a list of what its unmaps will write back.
+static MAPPED: Guarded<BTreeMap<(Id, usize), Vec<Transfer>>> = Guarded::new(BTreeMap::new());
 
 /// The bytes count at once, so that both devices agree on a command that nothing waits for.
-pub fn moved(memory: Id, bytes: u64, direction: Direction) -> Account {
-    if bytes > 0 {
-        log::write(&Event::Moved { memory, bytes, direction });
+pub fn moved(transfer: Transfer) -> Account {
+    if transfer.bytes > 0 {
+        log::write(&Event::Moved(transfer));
     }
-    Account::Memory(memory)
+    Account::Memory(transfer.memory.id)
 }
 
-/// A map for reading counts now, and one for writing when it is unmapped.
-pub fn mapped(memory: Id, address: *mut c_void, flags: cl_map_flags, bytes: u64) -> Account {
-    // Without a flag, the program may do both.
-    let flags = if flags == 0 { CL_MAP_READ | CL_MAP_WRITE } else { flags };
-    let bytes_if = |wanted| if flags & wanted != 0 { bytes } else { 0 };
-    let written = bytes_if(CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
-    MAPPED.with(|maps| maps.entry((memory, address.addr())).or_default().push(written));
-    moved(memory, bytes_if(CL_MAP_READ), Direction::ToHost)
+pub fn copied(memory: Memory, bytes: u64, direction: Direction) -> Account {
+    moved(Transfer { memory, bytes, direction, is_copy: true })
+}
+
+/// A map fetches its region now, and one for writing sends it back when it is unmapped.
+pub fn mapped(memory: Memory, address: *mut c_void, flags: cl_map_flags, bytes: u64) -> Account {
+    let transfer = |direction, is_made| Transfer {
+        memory,
+        bytes: if is_made { bytes } else { 0 },
+        direction,
+        is_copy: false,
+    };
+    // Without a flag, the program may both read and write.
+    let written = transfer(Direction::ToDevice, flags != CL_MAP_READ);
+    MAPPED.with(|maps| maps.entry((memory.id, address.addr())).or_default().push(written));
+    // What the program does not write must keep its value, so a map for writing fetches too.
+    moved(transfer(Direction::ToHost, flags & CL_MAP_WRITE_INVALIDATE_REGION == 0))
 }
 
 pub fn unmapped(memory: Id, address: *mut c_void) -> Account {
@@ -38,5 +47,5 @@ pub fn unmapped(memory: Id, address: *mut c_void) -> Account {
         }
         written
     });
-    moved(memory, written.unwrap_or(0), Direction::ToDevice)
+    written.map_or(Account::Memory(memory), moved)
 }

@@ -3,7 +3,7 @@
 use crate::events::timed;
 use crate::memory;
 use crate::query::{ask, set};
-use crate::traffic::{mapped, moved, unmapped};
+use crate::traffic::{copied, mapped, unmapped};
 use devmap_measure::recording::protocol::Direction;
 use opencl_sys::*;
 use std::ffi::c_void;
@@ -11,25 +11,29 @@ use std::ptr;
 
 /// # Safety
 /// `region` points to three sizes.
-unsafe fn volume(region: *const usize) -> u64 {
+pub unsafe fn volume(region: *const usize) -> u64 {
     // SAFETY: as the caller promises.
     let sizes = unsafe { region.cast::<[usize; 3]>().read() };
     sizes.into_iter().fold(1, usize::saturating_mul) as u64
 }
 
-fn pixel_bytes(image: cl_mem) -> u64 {
-    ask!(clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE) as usize).unwrap_or(0) as u64
+/// # Safety
+/// `region` points to three sizes.
+pub unsafe fn image_bytes(image: cl_mem, region: *const usize) -> u64 {
+    let pixel_bytes = ask!(clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE) as usize).unwrap_or(0);
+    // SAFETY: as the caller promises.
+    unsafe { volume(region) }.saturating_mul(pixel_bytes as u64)
 }
 
 /// Hooks for a read and its write, which take the same arguments.
 macro_rules! read_and_write {
-    ($read:ident, $write:ident, $arguments:tt, $bytes:expr) => {
-        read_and_write!($read, *mut c_void, ToHost; $arguments, $bytes);
-        read_and_write!($write, *const c_void, ToDevice; $arguments, $bytes);
+    ($read:ident, $write:ident, $arguments:tt, $offset:expr, $bytes:expr) => {
+        read_and_write!($read, *mut c_void, ToHost; $arguments, $offset, $bytes);
+        read_and_write!($write, *const c_void, ToDevice; $arguments, $offset, $bytes);
     };
     (
         $function:ident, $host:ty, $direction:ident;
-        ($object:ident, $($name:ident: $type:ty),*), $bytes:expr
+        ($object:ident, $($name:ident: $type:ty),*), $offset:expr, $bytes:expr
     ) => {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $function(
@@ -45,10 +49,13 @@ macro_rules! read_and_write {
             let enqueue = |event| {
                 next!($function(queue, $object, blocking, $($name,)* host, waits, wait_list, event))
             };
-            let id = memory::id($object);
             // SAFETY: `event` is the call's own, and a region is read once the driver accepts it.
             unsafe {
-                timed(queue, event, enqueue, || Some(moved(id?, $bytes, Direction::$direction)))
+                timed(queue, event, enqueue, || {
+                    let bytes = $bytes;
+                    let memory = memory::locate(($object, $offset), bytes)?;
+                    Some(copied(memory, bytes, Direction::$direction))
+                })
             }
         }
     };
@@ -57,25 +64,25 @@ macro_rules! read_and_write {
 read_and_write! {
     clEnqueueReadBuffer, clEnqueueWriteBuffer,
     (buffer, offset: usize, size: usize),
-    size as u64
+    Some(offset), size as u64
 }
 
 read_and_write! {
     clEnqueueReadBufferRect, clEnqueueWriteBufferRect,
     (buffer, origin: *const usize, host_origin: *const usize, region: *const usize,
         row: usize, slice: usize, host_row: usize, host_slice: usize),
-    volume(region)
+    None, volume(region)
 }
 
 read_and_write! {
     clEnqueueReadImage, clEnqueueWriteImage,
     (image, origin: *const usize, region: *const usize, row: usize, slice: usize),
-    volume(region).saturating_mul(pixel_bytes(image))
+    None, image_bytes(image, region)
 }
 
 /// Hooks for maps, given the arguments that say which part is mapped.
 macro_rules! map {
-    ($function:ident, ($object:ident, $($name:ident: $type:ty),*), $bytes:expr) => {
+    ($function:ident, ($object:ident, $($name:ident: $type:ty),*), $offset:expr, $bytes:expr) => {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $function(
             queue: cl_command_queue,
@@ -97,10 +104,13 @@ macro_rules! map {
                 )));
                 status
             };
-            let id = memory::id($object);
             // SAFETY: the outputs are the call's own, and a region is read once it is accepted.
             unsafe {
-                let accepted = || Some(mapped(id?, address.get(), flags, $bytes));
+                let accepted = || {
+                    let bytes = $bytes;
+                    let memory = memory::locate(($object, $offset), bytes)?;
+                    Some(mapped(memory, address.get(), flags, bytes))
+                };
                 set(error, timed(queue, event, enqueue, accepted));
             }
             address.get()
@@ -108,12 +118,12 @@ macro_rules! map {
     };
 }
 
-map! { clEnqueueMapBuffer, (buffer, offset: usize, size: usize), size as u64 }
+map! { clEnqueueMapBuffer, (buffer, offset: usize, size: usize), Some(offset), size as u64 }
 
 map! {
     clEnqueueMapImage,
     (image, origin: *const usize, region: *const usize, row: *mut usize, slice: *mut usize),
-    volume(region).saturating_mul(pixel_bytes(image))
+    None, image_bytes(image, region)
 }
 
 #[unsafe(no_mangle)]
@@ -127,7 +137,7 @@ pub unsafe extern "C" fn clEnqueueUnmapMemObject(
 ) -> cl_int {
     let enqueue =
         |event| next!(clEnqueueUnmapMemObject(queue, object, address, waits, wait_list, event));
-    let id = memory::id(object);
+    let id = memory::find(object).map(|memory| memory.id);
     // SAFETY: `event` is the call's own.
     unsafe { timed(queue, event, enqueue, || Some(unmapped(id?, address))) }
 }

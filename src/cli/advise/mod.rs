@@ -4,29 +4,28 @@ mod page;
 mod words;
 
 use crate::output::{log, print, print_json, warn_all};
-use crate::record::{PRELOADING, ProgramFlags, log_stop};
-use anyhow::{bail, ensure};
-use devmap::advice::{Advice, Run, advise};
+use crate::record::{ProgramFlags, log_progress, log_stop};
+use anyhow::bail;
+use devmap::advice::{Advice, Request, advise};
 use devmap_files::find_program;
 use devmap_files::{align_columns, parse_count, printable, refuse_overwrite, write_atomic};
 use devmap_machine::DEFAULT_MACHINE;
-use devmap_measure::recording::Reason;
-use devmap_measure::recording::trace::trace;
-use devmap_runtime::{Machine, Program, open_machine};
-use rayon::prelude::*;
+use devmap_measure::opencl::Kind;
+use devmap_measure::recording::{Claims, Side, stand_in};
+use devmap_runtime::{Device, Machine, open_machine};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 const EXAMPLES: &str = "\
 Examples:
   devmap advise --machine ryzen-7-3700x+rtx-2080 -- ./my-app input.dat
   devmap advise --machine my-machine --device pthread --html advice.html -- python3 simulate.py";
 
-/// Run an OpenCL program once, and say how long it takes on each device of any machine
+/// Run an OpenCL program, and say how long it takes on each device of any machine
 ///
-/// The program needs no change, and may run on any one device. What it prints goes to standard
-/// error. Where it fails, the exit status is its own.
+/// The program needs no change, and may run on any one device, which stands in for the machine's
+/// two. If the program asks what device it has, it runs once for each. What it prints goes to
+/// standard error. Where it fails, the exit status is its own.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -39,6 +38,9 @@ pub struct Arguments {
     /// The trips to assume for loops that depend on data
     #[arg(long, value_name = "N", value_parser = parse_count)]
     trips: Option<u64>,
+    /// Never repeat the program, and show it the device as it is
+    #[arg(long)]
+    once: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -61,38 +63,59 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let program = arguments.program.program()?;
 
     log(format!("running on {}", device.name));
-    let trace = trace(&program, &device, &mut |_| log(PRELOADING))?;
-    if let Some(stop) = trace.stop {
+    let own = if device.kind == Kind::Cpu { Side::Cpu } else { Side::Gpu };
+    let first =
+        if program.device_type.unwrap_or(own) == Side::Cpu { Device::Cpu } else { Device::Gpu };
+    let claims = match arguments.once {
+        true => vec![Claims { side: program.device_type, ..Claims::default() }],
+        false => vec![claims(&machine, first), claims(&machine, first.other())],
+    };
+    let runs = stand_in(&program, &device, &claims, &mut |progress| {
+        log_progress(progress, |_, side| {
+            format!("the program asks about its device; running it again as for the {side}")
+        });
+    })?;
+    if let Some(stop) = runs.stop {
         log_stop(stop, |_| device.name.clone());
-        return Ok(trace.exit_code.into());
+        return Ok(runs.exit_code.into());
     }
-    ensure!(!trace.launches.is_empty(), "the program launched no kernel");
-    let programs: Vec<_> = trace.programs.par_iter().map(|ir| load(&machine, ir)).collect();
-    let trips = arguments.trips.unwrap_or(0);
-    let advice =
-        advise(&machine, &Run { trace: &trace, programs: &programs, device: &device.name, trips });
+    let (run, other) = (&runs.runs[0], runs.runs.get(1).map(|run| (first.other(), run)));
+    let request = Request { run, other, measured_on: &device.name, trips: arguments.trips };
+    let mut advice = advise(&machine, &request)?;
+    if run.trace.has_asked_about_device && other.is_none() {
+        let (second, first) = (first.other().name(), first.name());
+        advice.warnings.push(match runs.has_failed_rerun {
+            true => format!(
+                "the program fails as for the {second}, so both devices get the {first}'s launches"
+            ),
+            false => "the program asks about its device, but both get the launches of this one run"
+                .into(),
+        });
+    }
     warn_all(&words::warnings(&advice));
     if advice.kernels.is_empty() {
         bail!("none of the program's kernels can be timed");
     }
 
-    if arguments.json { print_json(&advice) } else { print(table(&advice)) }?;
-    if let Some(path) = &arguments.html {
-        let command = Vec::from_iter(command.iter().map(|word| word.to_string_lossy()));
-        write_atomic(path, page::write(&advice, &command.join(" ")).as_bytes())?;
-    }
-    Ok(trace.exit_code.into())
+    // The page comes first, as a reader that closes the pipe ends the command. It names only the
+    // program, whose arguments may be secret.
+    let page = |path| write_atomic(path, page::write(&advice, &program.name()).as_bytes());
+    let written = arguments.html.as_deref().map_or(Ok(()), page);
+    let printed = if arguments.json { print_json(&advice) } else { print(table(&advice)) };
+    written?;
+    printed?;
+    Ok(runs.exit_code.into())
 }
 
-fn load(machine: &Arc<Machine>, ir: &Result<String, Reason>) -> Result<Program, String> {
-    let ir = ir.as_ref().map_err(|reason| match reason {
-        Reason::DoesNotCompile(error) => format!("clang cannot compile its source: {error}"),
-        _ => "its program was built from a binary, so it has no source".to_owned(),
-    })?;
-    let formulas = devmap_ir::with_module("clang's output".as_ref(), ir.as_bytes(), |loaded| {
-        devmap_judge::formulas(loaded.module(), loaded.module().kernels())
-    });
-    Ok(Program::new(machine, formulas.map_err(|error| error.to_string())?))
+/// What a program would learn of this device of the machine.
+fn claims(machine: &Machine, device: Device) -> Claims {
+    let processor = &machine.devices[device];
+    Claims {
+        side: Some(if device == Device::Cpu { Side::Cpu } else { Side::Gpu }),
+        compute_units: Some(processor.compute_units as u32),
+        work_group_size: processor.limits.work_group_size.map(|size| size as usize),
+        local_bytes: processor.limits.local_bytes,
+    }
 }
 
 fn table(advice: &Advice) -> String {

@@ -2,7 +2,7 @@
 
 use devmap::advice::{Advice, CopyTotals, KernelAdvice, Skipped};
 use devmap_files::{show_seconds, show_size};
-use devmap_model::PerDevice;
+use devmap_model::{Device, PerDevice};
 
 pub const HEADINGS: [&str; 8] =
     ["kernel", "launches", "CPU", "bound by", "GPU", "bound by", "best split", "measured"];
@@ -11,29 +11,41 @@ pub const HEADINGS: [&str; 8] =
 pub fn rows(advice: &Advice) -> Vec<[String; HEADINGS.len()]> {
     let kernel = |kernel: &KernelAdvice| {
         let [cpu, gpu] = kernel.seconds.map(show_seconds).into();
-        let [cpu_bound, gpu_bound] = kernel.bound.map(|bound| bound.name().to_owned()).into();
+        let is_used = |device: Device| kernel.device_launches[device] > 0;
+        let bound =
+            |device| if is_used(device) { kernel.bound[device].name() } else { "" }.to_owned();
+        let [cpu_bound, gpu_bound] = PerDevice::from_fn(bound).into();
         let name = kernel.name.clone() + if kernel.exact { "" } else { " *" };
         let split = kernel.split.map(placement).unwrap_or_default();
-        let measured = show_seconds(kernel.measured_seconds);
-        [name, kernel.launches.to_string(), cpu, cpu_bound, gpu, gpu_bound, split, measured]
+        // The launches of a command buffer have no times of their own.
+        let measured = Some(kernel.measured_seconds).filter(|&seconds| seconds > 0.0);
+        let measured = measured.map(show_seconds).unwrap_or_default();
+        [name, launches(kernel.device_launches), cpu, cpu_bound, gpu, gpu_bound, split, measured]
     };
-    let sum = |name: &str, count: Option<u64>, seconds: PerDevice<f64>, split: Option<f64>| {
-        let ([cpu, gpu], none) = (seconds.map(show_seconds).into(), String::new);
-        let count = count.map(|count| count.to_string()).unwrap_or_default();
-        let split = split.map(show_seconds).unwrap_or_default();
-        [name.to_owned(), count, cpu, none(), gpu, none(), split, none()]
-    };
-    let (launches, split) =
-        (advice.kernels.iter().map(|it| it.launches).sum(), advice.split.as_ref());
+    let sum =
+        |name: &str, count: Option<PerDevice<u64>>, seconds: PerDevice<f64>, split: Option<f64>| {
+            let ([cpu, gpu], none) = (seconds.map(show_seconds).into(), String::new);
+            let count = count.map(launches).unwrap_or_default();
+            let split = split.map(show_seconds).unwrap_or_default();
+            [name.to_owned(), count, cpu, none(), gpu, none(), split, none()]
+        };
+    let count =
+        PerDevice::from_fn(|at| advice.kernels.iter().map(|it| it.device_launches[at]).sum());
+    let split = advice.split.as_ref();
     let sums = [
         sum("transfers", None, advice.transfers.seconds, split.map(|it| it.transfer_seconds)),
-        sum("whole program", Some(launches), advice.seconds, split.map(|it| it.seconds)),
+        sum("whole program", Some(count), advice.seconds, split.map(|it| it.seconds)),
     ];
     advice.kernels.iter().map(kernel).chain(sums).collect()
 }
 
+fn launches(PerDevice { cpu, gpu }: PerDevice<u64>) -> String {
+    if cpu == gpu { cpu.to_string() } else { format!("{cpu} CPU, {gpu} GPU") }
+}
+
 fn placement(launches: PerDevice<u64>) -> String {
     match <[u64; 2]>::from(launches) {
+        [0, 0] => String::new(),
         [_, 0] => "CPU".into(),
         [0, _] => "GPU".into(),
         [cpu, gpu] => format!("{cpu} CPU, {gpu} GPU"),
@@ -42,9 +54,12 @@ fn placement(launches: PerDevice<u64>) -> String {
 
 /// The choice of device, and then what a split would gain.
 pub fn answer(advice: &Advice) -> Vec<String> {
-    let [cpu, gpu] = advice.seconds.into();
-    let (least, device) = (cpu.min(gpu), advice.device.name());
-    let choice = format!("The {device} is {:.2} times as fast.", cpu.max(gpu) / least);
+    let (least, most) = (advice.seconds[advice.device], advice.seconds[advice.device.other()]);
+    let device = advice.device.name();
+    let choice = match &advice.obstacles[advice.device.other()] {
+        Some(obstacle) => format!("Only the {device} can run the program: {obstacle}."),
+        None => format!("The {device} is {:.2} times as fast.", most / least),
+    };
     let split = advice.split.as_ref().map(|split| match <[u64; 2]>::from(split.launches) {
         [_, 0] | [0, _] => "No split between the devices is faster.".to_owned(),
         _ => format!(
@@ -66,11 +81,21 @@ pub fn notes(advice: &Advice) -> Vec<String> {
         format!("The program sends {sent}, and fetches {fetched}."),
         format!("Times leave out the host's own work. 'measured' is this run's, on {measured_on}."),
     ];
-    let guessed = advice.kernels.iter().filter(|kernel| !kernel.exact).map(|kernel| {
-        let first = kernel.assumptions.first().map(|text| format!(": {text}")).unwrap_or_default();
-        format!("* The counts of {} are guessed{first}", kernel.name)
+    let (on_device, on_host) = (transfers.within_device, transfers.within_host);
+    let on_device = (on_device.count > 0).then(|| {
+        format!("The transfers include {} within the device, fills among them.", copies(on_device))
     });
-    general.into_iter().chain(guessed).collect()
+    let on_host = (on_host.count > 0).then(|| {
+        format!(
+            "Left out are {} of buffers that no kernel uses, and that stay on the host.",
+            copies(on_host)
+        )
+    });
+    let guessed = advice.kernels.iter().filter(|kernel| !kernel.exact).flat_map(|kernel| {
+        let reasons = kernel.assumptions.iter();
+        reasons.map(|reason| format!("* The counts of {} are guessed: {reason}", kernel.name))
+    });
+    general.into_iter().chain(on_device).chain(on_host).chain(guessed).collect()
 }
 
 pub fn warnings(advice: &Advice) -> Vec<String> {

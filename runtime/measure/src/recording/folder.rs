@@ -5,10 +5,11 @@ use super::row::LaunchRow;
 use super::table::StoredTable;
 use crate::device::Description;
 use crate::opencl::Device;
-use devmap_files::{Error, Result, read_versioned, to_json, write_durable};
+use devmap_files::{Error, Result, read_versioned, to_json, write_durable, write_private};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -56,6 +57,8 @@ struct StoredHeader<'a> {
 pub struct Folder {
     path: PathBuf,
     manifest: Manifest,
+    /// True for the launches of a user's program, whose new files only their owner reads.
+    is_private: bool,
 }
 
 impl Folder {
@@ -77,14 +80,18 @@ impl Folder {
             let Device { name, platform, driver, .. } = devices[side].clone();
             StoredDevice { name, platform, driver, host_clock: host_clock[side] }
         });
-        Self::with_devices(path, stored)
+        make_private(path)?;
+        Ok(Self { is_private: true, ..Self::with_devices(path, stored)? })
     }
 
     fn with_devices(path: &Path, [cpu, gpu]: [StoredDevice; 2]) -> Result<Self> {
         let writable = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path));
         writable.map_err(Error::unwritable(path))?;
-        let folder =
-            Self { path: path.to_owned(), manifest: Manifest { format: FORMAT, cpu, gpu } };
+        let folder = Self {
+            path: path.to_owned(),
+            manifest: Manifest { format: FORMAT, cpu, gpu },
+            is_private: false,
+        };
         folder.read().map(|_| folder)
     }
 
@@ -111,19 +118,21 @@ impl Folder {
         let _lock = File::open(&self.path).and_then(|folder| folder.lock().map(|()| folder));
         let table = self.read()?;
         modules.iter().try_for_each(|module| self.store(module))?;
-        write_durable(&self.manifest_path(), to_json(&self.manifest).as_bytes())?;
-        table.add(rows).map(|()| table.rows() + rows.len())
+        let write = if self.is_private { write_private } else { write_durable };
+        write(&self.manifest_path(), to_json(&self.manifest).as_bytes())?;
+        table.add(rows, write).map(|()| table.rows() + rows.len())
     }
 
     fn store(&self, module: &Module) -> Result<()> {
         let ir = self.path.join(module.file());
+        make_private(&ir.with_file_name(""))?;
         let mut units = Vec::new();
         for (number, (unit, dialect)) in module.units.iter().enumerate() {
             let source = match number {
                 0 => format!("{}.cl", module.name),
                 _ => format!("{}-{number}.cl", module.name),
             };
-            write_durable(&ir.with_file_name(&source), unit.source.as_bytes())?;
+            write_private(&ir.with_file_name(&source), unit.source.as_bytes())?;
             let headers = unit.headers.iter().map(|(name, text)| StoredHeader { name, text });
             let (options, directory) = (&unit.options, &unit.directory);
             let (headers, standard, macros) =
@@ -131,8 +140,8 @@ impl Folder {
             units.push(StoredUnit { source, options, directory, headers, standard, macros });
         }
         let build = to_json(&StoredBuild { format: FORMAT, units });
-        write_durable(&ir.with_extension("json"), build.as_bytes())?;
-        write_durable(&ir, module.ir.as_bytes())
+        write_private(&ir.with_extension("json"), build.as_bytes())?;
+        write_private(&ir, module.ir.as_bytes())
     }
 
     fn read(&self) -> Result<StoredTable> {
@@ -151,4 +160,9 @@ impl Folder {
         }
         Ok(table)
     }
+}
+
+/// Makes a folder that only its owner can enter. One that exists keeps its mode.
+fn make_private(folder: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::unwritable(folder))
 }

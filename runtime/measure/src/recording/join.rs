@@ -126,13 +126,18 @@ mod tests {
     const IR: &str = "define spir_kernel void @k(i32 %0, float %1) !kernel_arg_base_type !0 {\n\
                       !0 = !{!\"int\", !\"float\"}";
 
+    fn value(bits: u64) -> Argument {
+        Argument::Value((bits as u32).to_ne_bytes().into())
+    }
+
     /// Makes a launch of 1 ms on a working set whose transfers took 10.
     fn launch(items: u64, integer: u64) -> MeasuredLaunch {
         MeasuredLaunch {
             kernel: "k".into(),
             origin: Rc::new(Origin::Source(vec![Unit::default()])),
             range: Range { global: [items, 2, 1], local: Some([4, 2, 1]) },
-            arguments: [Argument::Value(integer), Argument::Value(0)].into(),
+            arguments: [value(integer), value(0)].into(),
+            offset: [0; 3],
             place: Place::default(),
             times: Times::of(1_000_000),
             cold: Times::default(),
@@ -185,7 +190,7 @@ mod tests {
 
     #[test]
     fn sizes_and_integers_make_other_work_and_floats_do_not() {
-        let other_float = [Argument::Value(1), Argument::Value(77)].into();
+        let other_float = [value(1), value(77)].into();
         let again = MeasuredLaunch { arguments: other_float, ..launch(8, 1) };
         let launches = run([launch(8, 1), launch(8, u32::MAX.into()), launch(16, 1), again]);
         let rows = join_one(launches.clone(), launches).rows;

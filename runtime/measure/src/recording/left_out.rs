@@ -26,24 +26,31 @@ pub struct LeftOut {
     pub sizes: Vec<String>,
 }
 
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Binary => write!(f, "its program was built from a binary, so it has no source"),
+            Self::DoesNotCompile(error) => write!(f, "clang cannot compile its source: {error}"),
+            Self::NotInSource => write!(f, "clang finds no such kernel in its source"),
+            Self::Untimed(side) => write!(
+                f,
+                "it has no time on the {side}: it failed, or the program did not wait for it, \
+                 or replayed it from a command buffer"
+            ),
+            Self::OnlyOn(side) => write!(f, "launched on the {side} only"),
+        }
+    }
+}
+
 impl fmt::Display for LeftOut {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.kernel)?;
-        match &self.reason {
-            Reason::Binary => write!(f, "its program was built from a binary, so it has no source"),
-            Reason::DoesNotCompile(error) => write!(f, "clang cannot compile its source: {error}"),
-            Reason::NotInSource => write!(f, "clang finds no such kernel in its source"),
-            Reason::Untimed(side) => write!(
-                f,
-                "it has no time on the {side}: it failed, or the program did not wait for it"
-            ),
-            Reason::OnlyOn(side) => {
-                write!(f, "launched on the {side} only, with {}", self.sizes[0])?;
-                match self.sizes.len() - 1 {
-                    0 => Ok(()),
-                    others => write!(f, " (and at {others} more)"),
-                }
+        write!(f, "{}: {}", self.kernel, self.reason)?;
+        match (&self.reason, &self.sizes[..]) {
+            (Reason::OnlyOn(_), [only]) => write!(f, ", with {only}"),
+            (Reason::OnlyOn(_), [first, others @ ..]) => {
+                write!(f, ", with {first} (and at {} more)", others.len())
             }
+            _ => Ok(()),
         }
     }
 }

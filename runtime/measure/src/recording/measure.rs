@@ -3,12 +3,13 @@
 //! Memory objects that a launch takes together, or that are copied into each other, form a *working
 //! set*. A launch is charged all of its working set's transfers, in bytes and in time.
 
+use super::Notice;
 use super::logs::{log_files, read_log};
-use super::protocol::{Argument, Event, Id, Memory, Origin};
+use super::protocol::{Argument, Event, Id, Memory, Origin, Transfer};
 use super::times::Times;
 use crate::Range;
 use devmap_files::Result;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -18,6 +19,8 @@ pub struct MeasuredLaunch {
     pub kernel: Rc<str>,
     pub origin: Rc<Origin>,
     pub range: Range,
+    /// The global id of the first work-item.
+    pub offset: [u64; 3],
     pub arguments: Box<[Argument]>,
     pub place: Place,
     /// Launches that were enqueued but never seen to finish have no time.
@@ -36,10 +39,7 @@ impl MeasuredLaunch {
     }
 
     pub fn value(&self, position: usize) -> Option<u64> {
-        match self.arguments.get(position)? {
-            Argument::Value(bits) => Some(*bits),
-            _ => None,
-        }
+        self.arguments.get(position)?.bits()
     }
 }
 
@@ -54,7 +54,7 @@ pub struct Place {
 #[derive(Debug, Default)]
 pub struct Measurements {
     pub launches: Vec<MeasuredLaunch>,
-    pub has_fine_grained_memory: bool,
+    pub notices: BTreeSet<Notice>,
 }
 
 /// Gives `None` if no process reached the layer.
@@ -63,7 +63,8 @@ pub fn read_logs(folder: &Path, device: &str, host_clock: bool) -> Result<Option
     for (number, path) in paths.iter().enumerate() {
         let mut process = Process { number, host_clock, ..Process::default() };
         read_log(path, device, |event| match event {
-            Event::FineGrainedMemory => measurements.has_fine_grained_memory = true,
+            Event::FineGrainedMemory => measurements.notices.extend([Notice::FineGrainedMemory]),
+            Event::Unfollowed(name) => measurements.notices.extend([Notice::Unfollowed(name)]),
             event => process.note(event),
         })?;
         measurements.launches.extend(process.into_launches());
@@ -99,7 +100,7 @@ impl Process {
             Event::Program { id, origin } => {
                 self.programs.insert(id, Rc::new(origin));
             }
-            Event::Prepared { launch, program, kernel, range, arguments, indirect } => {
+            Event::Prepared { launch, program, kernel, range, offset, arguments, indirect } => {
                 let memory = self.unite(&arguments, indirect);
                 let Some(origin) = self.programs.get(&program).cloned() else { return };
                 let count = self.launch_counts.entry(kernel.into());
@@ -107,6 +108,7 @@ impl Process {
                     kernel: Rc::clone(count.key()),
                     origin,
                     range,
+                    offset,
                     arguments: arguments.into(),
                     place: Place { process: self.number, ordinal: *count.or_default() },
                     times: Times::default(),
@@ -130,14 +132,14 @@ impl Process {
                         .add(Times::of(nanoseconds));
                 }
             }
-            Event::Moved { memory, bytes, .. } => {
-                let usage = self.memories.entry(memory).or_default();
+            Event::Moved(Transfer { memory, bytes, .. }) => {
+                let usage = self.memories.entry(memory.id).or_default();
                 usage.moved = usage.moved.saturating_add(bytes);
             }
             Event::Transferred { memory, nanoseconds } => {
                 self.memories.entry(memory).or_default().nanoseconds += nanoseconds as f64;
             }
-            Event::Copied { from, to } => self.sets.unite(from, to),
+            Event::Copied { from, to, .. } => self.sets.unite(from.id, to.id),
             _ => {}
         }
     }
@@ -148,12 +150,9 @@ impl Process {
 
     /// Puts a launch's memory objects in one working set, and gives one of them.
     fn unite(&mut self, arguments: &[Argument], indirect: Vec<Memory>) -> Option<Id> {
-        let direct = arguments.iter().filter_map(|argument| match argument {
-            Argument::Memory(memory) => Some(*memory),
-            _ => None,
-        });
+        let direct = arguments.iter().filter_map(Argument::memory);
         let mut first = None;
-        for Memory { id, bytes } in direct.chain(indirect) {
+        for Memory { id, bytes, .. } in direct.chain(indirect) {
             let usage = self.memories.entry(id).or_default();
             usage.size = usage.size.max(bytes);
             self.sets.unite(*first.get_or_insert(id), id);
@@ -209,20 +208,25 @@ mod tests {
     use crate::recording::protocol::PROTOCOL;
     use std::fs;
 
+    fn memory(&id: &Id) -> Memory {
+        Memory { id, offset: 0, bytes: 50, is_on_host: false }
+    }
+
     fn prepared(launch: Id, kernel: &str, direct: &[Id], indirect: &[Id]) -> Event {
-        let memory = |&id| Memory { id, bytes: 50 };
         Event::Prepared {
             launch,
             program: 0,
             kernel: kernel.into(),
             range: Range { global: [64, 1, 1], local: None },
+            offset: [0; 3],
             arguments: direct.iter().map(memory).map(Argument::Memory).collect(),
             indirect: indirect.iter().map(memory).collect(),
         }
     }
 
-    fn moved(memory: Id, bytes: u64) -> Event {
-        Event::Moved { memory, bytes, direction: crate::recording::protocol::Direction::ToDevice }
+    fn moved(id: Id, bytes: u64) -> Event {
+        let direction = crate::recording::protocol::Direction::ToDevice;
+        Event::Moved(Transfer { memory: memory(&id), bytes, direction, is_copy: true })
     }
 
     fn read(events: &[Event], tail: &str) -> Result<Option<Measurements>> {
@@ -250,7 +254,7 @@ mod tests {
             Event::Ran { launch: 10, nanoseconds: 3000 },
             Event::Ran { launch: 11, nanoseconds: 500 },
             Event::Ran { launch: 12, nanoseconds: 40 },
-            Event::Copied { from: 3, to: 4 },
+            Event::Copied { from: memory(&3), to: memory(&4), bytes: 50 },
             moved(4, 20),
             Event::Transferred { memory: 4, nanoseconds: 2 },
         ];

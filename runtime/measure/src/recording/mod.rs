@@ -1,5 +1,5 @@
 //! Runs an OpenCL program under the recorder's layer. [`record`] joins its runs on two devices into
-//! devmap's table. [`trace::trace`] and [`Observer`] run it on one.
+//! devmap's table. [`stand_in`] and [`Observer`] run it on one.
 
 mod compile;
 mod dialect;
@@ -20,6 +20,8 @@ mod run;
 mod side;
 mod signals;
 mod signature;
+mod source_cache;
+mod stand_in;
 mod table;
 mod times;
 pub mod trace;
@@ -31,8 +33,11 @@ pub use notice::Notice;
 pub use observe::{Observed, Observer};
 pub use options::clang_flags;
 pub use program::{Attach, HostProgram};
+pub use protocol::Claims;
 pub use record::{Recording, Request, record};
 pub use row::{DeviceLaunch, LaunchRow};
 pub use run::{Progress, Stop};
 pub use side::Side;
 pub use signals::note_ignored_signals;
+pub use source_cache::SourceCache;
+pub use stand_in::{Run, Runs, stand_in};

@@ -3,11 +3,13 @@
 use super::Side;
 use std::fmt;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Notice {
     /// This device's clock does not work.
     HostClock(Side),
     FineGrainedMemory,
+    /// The program called this function, whose work the recorder cannot follow.
+    Unfollowed(String),
     /// Only some of the kernel's different launches have a row.
     Sampled {
         kernel: String,
@@ -29,6 +31,9 @@ impl fmt::Display for Notice {
                 "the program has fine-grained shared virtual memory; \
                  `transfer` misses what it reads and writes there directly"
             ),
+            Self::Unfollowed(function) => {
+                write!(f, "the rows miss what the program does through {function}")
+            }
             Self::Sampled { kernel, rows, of } => {
                 write!(f, "{kernel}: keeping {rows} of its {of} different launches, evenly spaced")
             }

@@ -25,6 +25,8 @@ pub struct Observer<'a> {
 pub struct Observed {
     pub kernel: Rc<str>,
     pub range: Range,
+    /// The global id of the first work-item.
+    pub offset: [u64; 3],
     pub count: u64,
     /// The mean time of one launch.
     pub nanoseconds: f64,
@@ -64,13 +66,11 @@ impl<'a> Observer<'a> {
         let observed = |launch: MeasuredLaunch| {
             let compile = || self.compiler.compile(self.device, &launch.origin);
             let module = modules.entry(Rc::clone(&launch.origin)).or_insert_with(compile);
-            let buffers = launch.arguments.iter().filter_map(|argument| match argument {
-                Argument::Memory(memory) => Some(memory.bytes),
-                _ => None,
-            });
+            let buffers = launch.arguments.iter().filter_map(Argument::memory).map(|it| it.bytes);
             Observed {
                 kernel: Rc::clone(&launch.kernel),
                 range: launch.range,
+                offset: launch.offset,
                 count: launch.count(),
                 nanoseconds: if launch.times.count == 0 { launch.cold } else { launch.times }
                     .mean(),

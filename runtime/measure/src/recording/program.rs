@@ -1,6 +1,6 @@
 //! The user's program, and how to run it under the recorder.
 
-use super::Side;
+use super::{Side, SourceCache};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,7 @@ pub struct HostProgram {
     pub device_type: Option<Side>,
     /// Goes on after an exit status other than 0. A signal still stops the recording.
     pub ignore_failure: bool,
+    pub source_cache: Option<SourceCache>,
     /// Gives the program no input, and drops its standard output.
     pub silent: bool,
 }

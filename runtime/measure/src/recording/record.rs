@@ -8,6 +8,7 @@ use super::{Folder, HostProgram, LaunchRow, LeftOut, Notice, Side, note_ignored_
 use crate::device::has_sound_clock;
 use crate::opencl::Device;
 use devmap_files::{Error, Result};
+use std::collections::BTreeSet;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 
@@ -64,7 +65,7 @@ pub fn record(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<R
     let total = if rounds == 0 { folder.count()? } else { folder.add_with(&rows, &modules)? };
     let unsound = Side::BOTH.into_iter().filter(|&side| host_clock[side as usize]);
     notices.extend(unsound.map(Notice::HostClock));
-    notices.extend(runs.has_fine_grained_memory.then_some(Notice::FineGrainedMemory));
+    notices.extend(runs.notices);
     let (table, stop, exit_code) = (folder.table(), runs.stop, runs.exit_code);
     Ok(Recording { table, added: rows, total, left_out, notices, rounds, stop, exit_code })
 }
@@ -73,7 +74,7 @@ pub fn record(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<R
 struct Runs {
     /// Each device has a list of launches for every round that both devices finished.
     launches: [Vec<Vec<MeasuredLaunch>>; 2],
-    has_fine_grained_memory: bool,
+    notices: BTreeSet<Notice>,
     stop: Option<Stop>,
     exit_code: u8,
 }
@@ -105,7 +106,7 @@ fn run_rounds(
         }
         for (rounds, measurements) in runs.launches.iter_mut().zip(pair) {
             rounds.push(measurements.launches);
-            runs.has_fine_grained_memory |= measurements.has_fine_grained_memory;
+            runs.notices.extend(measurements.notices);
         }
     }
     Ok(runs)

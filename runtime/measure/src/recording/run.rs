@@ -3,12 +3,12 @@
 use super::input::Input;
 use super::protocol::{HOST_CLOCK_VARIABLE, SETTINGS_VARIABLE, Settings};
 use super::signals::{self, Forwarding};
-use super::{Attach, HostProgram, Side};
+use super::{Attach, Claims, HostProgram, Side};
 use crate::opencl::Device;
 use devmap_files::{Error, Result, find_library};
-use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -23,6 +23,18 @@ pub enum Progress {
     Run { round: u32, side: Side },
     /// The layer was not loaded, so the run starts again with preloading.
     Preloading,
+    /// The program loaded binaries, so it runs again without them, in the hope that it has source.
+    RefusingBinaries,
+}
+
+/// Where the program's standard output goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Own,
+    /// To standard error.
+    Messages,
+    /// Nowhere, as it was seen before, unless someone at a terminal has to answer it.
+    Repeated,
 }
 
 /// Why a recording ended before its last run.
@@ -43,7 +55,9 @@ pub struct Runner<'a> {
     /// It is `None` until a run has shown what reaches the program.
     attach: Option<Attach>,
     input: Input,
-    is_output_a_message: bool,
+    pub output: Output,
+    pub claims: Claims,
+    pub refuses_unknown_binaries: bool,
     forwarding: Forwarding,
 }
 
@@ -62,14 +76,11 @@ impl<'a> Runner<'a> {
             library,
             attach: program.attach.or(loader_lacks_layers().then_some(Attach::Preload)),
             input,
-            is_output_a_message: false,
+            output: Output::Own,
+            claims: Claims { side: program.device_type, ..Claims::default() },
+            refuses_unknown_binaries: false,
             forwarding: Forwarding::start(),
         })
-    }
-
-    /// Sends the program's standard output to standard error.
-    pub fn with_output_as_messages(self) -> Self {
-        Self { is_output_a_message: true, ..self }
     }
 
     /// `read` gets the folder of logs, and gives nothing where the layer saw nothing of the program.
@@ -122,7 +133,7 @@ impl<'a> Runner<'a> {
         let scratch = scratch_folder()?;
         let unprepared = Error::unwritable(scratch.path());
         let log_folder = scratch.path().join("logs");
-        fs::create_dir(&log_folder).map_err(unprepared)?;
+        DirBuilder::new().mode(0o700).create(&log_folder).map_err(unprepared)?;
         let mut library = self.library.clone();
         if library.to_string_lossy().contains([' ', ':']) {
             // These separate the entries of LD_PRELOAD, and cannot be escaped.
@@ -134,10 +145,9 @@ impl<'a> Runner<'a> {
             log_folder,
             device_index: device.index,
             device_name: device.name.clone(),
-            device_type: self.program.device_type.map(|side| match side {
-                Side::Cpu => CL_DEVICE_TYPE_CPU,
-                Side::Gpu => CL_DEVICE_TYPE_GPU,
-            }),
+            claims: self.claims,
+            source_cache: self.program.source_cache.clone(),
+            refuses_unknown_binaries: self.refuses_unknown_binaries,
         };
         let variable = if attach == Attach::Layer { LAYERS } else { "LD_PRELOAD" };
         let mut command = Command::new(&self.program.path);
@@ -145,8 +155,9 @@ impl<'a> Runner<'a> {
             .args(&self.program.arguments)
             .env(SETTINGS_VARIABLE, serde_json::to_string(&settings).map_err(Error::new)?)
             .env(variable, appended(variable, &library))
-            // PyOpenCL's cache would hand the driver binaries in place of source.
+            // These libraries' caches would hand the driver binaries in place of source.
             .env("PYOPENCL_NO_CACHE", "1")
+            .env("OPENCV_OPENCL_CACHE_ENABLE", "false")
             .stdin(self.input.prepare());
         if attach == Attach::Preload && is_this_program(&self.program.path) {
             // devmap opens the loader by name, which would pass a preloaded library by. The empty
@@ -158,9 +169,10 @@ impl<'a> Runner<'a> {
         if host_clock {
             command.env(HOST_CLOCK_VARIABLE, "1");
         }
-        if self.program.silent {
+        let is_unwanted = self.output == Output::Repeated && !matches!(self.input, Input::Terminal);
+        if self.program.silent || is_unwanted {
             command.stdout(Stdio::null());
-        } else if self.is_output_a_message {
+        } else if self.output != Output::Own {
             command.stdout(std::io::stderr());
         }
 
@@ -209,8 +221,10 @@ fn is_this_program(program: &Path) -> bool {
     std::env::current_exe().is_ok_and(|own| program.canonicalize().is_ok_and(|other| other == own))
 }
 
+/// Only its owner can enter it, as it gets source, build options and arguments.
 pub fn scratch_folder() -> Result<TempDir> {
-    let folder = tempfile::Builder::new().prefix("devmap-record-").tempdir();
+    let private = Permissions::from_mode(0o700);
+    let folder = tempfile::Builder::new().prefix("devmap-record-").permissions(private).tempdir();
     folder.map_err(|cause| Error::new(format!("cannot make a temporary folder: {cause}")))
 }
 

@@ -1,9 +1,10 @@
 //! The two devices of a recording.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 
 /// The part that a device plays, whatever its real type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Side {
     Cpu,
     Gpu,

@@ -1,7 +1,7 @@
 //! Adds rows to a table, and leaves all else in it as its owner wrote it.
 
 use super::row::{COLUMNS, LaunchRow, REQUIRED};
-use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes, write_durable};
+use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes};
 use std::path::{Path, PathBuf};
 
 /// The highest number that the optional column `format` may hold.
@@ -46,13 +46,13 @@ impl StoredTable {
         self.numbers.len()
     }
 
-    pub fn add(&self, rows: &[LaunchRow]) -> Result<()> {
+    pub fn add(&self, rows: &[LaunchRow], write: fn(&Path, &[u8]) -> Result<()>) -> Result<()> {
         let mut text = self.with(rows)?;
         if self.has_carriage_returns {
             text = text.replace('\n', "\r\n");
         }
         let mark = if self.needs_byte_order_mark { "\u{FEFF}" } else { "" };
-        write_durable(&self.path, format!("{mark}{text}").as_bytes())
+        write(&self.path, format!("{mark}{text}").as_bytes())
     }
 
     /// Gives the text with the new rows at its end, and with any missing columns at the header's
@@ -165,7 +165,7 @@ mod tests {
     fn added(before: &[u8], row: LaunchRow) -> Result<String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, before).unwrap();
-        StoredTable::read(file.path())?.add(&[row])?;
+        StoredTable::read(file.path())?.add(&[row], devmap_files::write_atomic)?;
         Ok(std::fs::read_to_string(&file).unwrap())
     }
 
