@@ -40,7 +40,7 @@ pub fn advise(machine: &Arc<Machine>, request: &Request) -> anyhow::Result<Advic
         }
     }
     if let PerDevice { cpu: Some(cpu), gpu: Some(gpu) } = &advice.obstacles {
-        bail!("neither device can run the program: on the CPU, {cpu}; on the GPU, {gpu}");
+        bail!("neither device can run the program: {cpu}; {gpu}");
     }
     advice.settle();
     Ok(advice)

@@ -152,7 +152,13 @@ impl<'a> Timeline<'a> {
         let unknown = |memory: Memory| buffers.overlapping(memory).map(|at| (at, Access::Update));
         let index = match self.predict(&launch) {
             Ok((kernel, task, prediction)) => {
-                //OBSTACLES
+                for (device, obstacle) in prediction.obstacles.iter() {
+                    if self.obstacles[device].is_none() {
+                        let (kernel, name) = (&launch.kernel, device.name());
+                        self.obstacles[device] =
+                            obstacle.map(|it| format!("for {kernel}, the {name} {it}"));
+                    }
+                }
                 let cost = Cost {
                     seconds: prediction.seconds.map(|seconds| seconds.total),
                     can_run: task.seconds.map(f64::is_finite),
