@@ -52,6 +52,11 @@ impl Buffers {
         Ok(Self { list: spans.iter().map(buffer).collect(), spans })
     }
 
+    /// Frees the rest, before the planner needs the room.
+    pub fn into_list(self) -> Vec<Buffer> {
+        self.list
+    }
+
     /// The indices of the buffers that share bytes with this memory. It has none on the host.
     pub fn overlapping(&self, memory: Memory) -> std::ops::Range<usize> {
         let Span { id, start, end } = memory.into();

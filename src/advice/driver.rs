@@ -14,7 +14,7 @@ const HOST_COPY: Link = Link { latency: 0.0, to_device: 4.6e9, to_host: 5.4e9 };
 const ITEM_BYTES: u64 = 16;
 
 pub(super) struct Driver<'a> {
-    pub machine: &'a Machine,
+    machine: &'a Machine,
     kernels: Program,
 }
 

@@ -4,6 +4,7 @@ mod buffers;
 mod driver;
 mod report;
 mod tally;
+mod tasks;
 mod timeline;
 
 pub use report::{ADVICE_FORMAT, Advice, CopyTotals, KernelAdvice, Skipped, Split, Transfers};
@@ -67,9 +68,9 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
     warnings.extend(run.trace.has_fine_grained_memory.then(|| {
         "the transfers miss what the program reads and writes in fine-grained shared memory".into()
     }));
-    let split = timeline.split();
+    let Timeline { tasks, mut tally, transfers, obstacles, .. } = { timeline };
+    let split = tasks.split(machine, &buffers.into_list(), &mut tally);
     let split = split.map_err(|cause| warnings.push(format!("there is no split: {cause}"))).ok();
-    let Timeline { tally, transfers, obstacles, .. } = timeline;
     let (kernels, skipped) = tally.finish();
     let mut seconds = transfers.seconds;
     kernels.iter().for_each(|kernel| seconds += kernel.seconds);

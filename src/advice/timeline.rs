@@ -1,16 +1,13 @@
-//! One run's commands on both devices: their sums, and each as a task for the planner.
-//!
-//! Transfers are tasks too. So a plan with all tasks on one device is the program as it is, and any
-//! other plan pays for the moves that it adds. A run may have millions, so each is kept small.
+//! Times one run's commands on both devices, and adds them up.
 
+use super::Transfers;
 use super::buffers::Buffers;
 use super::driver::Driver;
-use super::tally::{Row, Tally};
-use super::{Split, Transfers};
-use devmap_machine::Bound;
+use super::tally::Tally;
+use super::tasks::{Cost, Tasks};
 use devmap_measure::recording::protocol::{Argument, Direction, Memory, Transfer};
 use devmap_measure::recording::trace::{Command, TracedLaunch};
-use devmap_runtime::{Access, Call, Kernel, PerDevice, Prediction, Program, Task, plan};
+use devmap_runtime::{Access, Call, Kernel, PerDevice, Prediction, Program, Task};
 
 pub(super) struct Timeline<'a> {
     driver: &'a Driver<'a>,
@@ -18,28 +15,13 @@ pub(super) struct Timeline<'a> {
     programs: &'a [Result<Program, String>],
     buffers: &'a Buffers,
     trips: Option<u64>,
-    costs: Vec<Cost>,
-    /// The accesses of all costs, one after another, each with its buffer's index.
-    accesses: Vec<(u32, Access)>,
-    /// The index of each prepared launch's cost.
+    /// The index among the tasks of each prepared launch.
     launches: Vec<u32>,
-    /// The commands in their order: each is the index of a cost, and how often it comes in a row.
-    steps: Vec<(u32, u32)>,
+    pub tasks: Tasks,
     pub tally: Tally,
     pub transfers: Transfers,
     /// Why each device cannot run the program, if it cannot.
     pub obstacles: PerDevice<Option<String>>,
-}
-
-/// What one command takes.
-struct Cost {
-    seconds: PerDevice<f64>,
-    can_run: PerDevice<bool>,
-    bounds: PerDevice<Bound>,
-    /// Only a launch has a row.
-    row: Option<Row>,
-    /// Its accesses end here, and begin where those of the cost before it end.
-    end: u32,
 }
 
 impl<'a> Timeline<'a> {
@@ -49,20 +31,8 @@ impl<'a> Timeline<'a> {
         buffers: &'a Buffers,
         trips: Option<u64>,
     ) -> Self {
-        let (costs, accesses, launches, steps, tally, transfers, obstacles) = Default::default();
-        Self {
-            driver,
-            programs,
-            buffers,
-            trips,
-            costs,
-            accesses,
-            launches,
-            steps,
-            tally,
-            transfers,
-            obstacles,
-        }
+        let (launches, tasks, tally, transfers, obstacles) = Default::default();
+        Self { driver, programs, buffers, trips, launches, tasks, tally, transfers, obstacles }
     }
 
     pub fn add(&mut self, command: Command) -> devmap_runtime::Result<()> {
@@ -72,12 +42,12 @@ impl<'a> Timeline<'a> {
             Command::Prepare(launch) => self.prepare(launch),
             Command::Launch(launch) => {
                 let index = self.launches[launch];
-                let Cost { seconds, bounds, row, .. } = self.costs[index as usize];
+                let Cost { seconds, bounds, row, .. } = self.tasks.cost(index);
                 row.into_iter().for_each(|row| self.tally.launch(row, seconds, bounds));
-                self.step(index);
+                self.tasks.enqueue(index);
             }
             Command::Ran { launch, seconds } => {
-                let row = self.costs[self.launches[launch] as usize].row;
+                let row = self.tasks.cost(self.launches[launch]).row;
                 row.into_iter().for_each(|row| self.tally.measure(row, seconds));
             }
             Command::Transfer(transfer) if is_on_device(transfer.memory) => self.transfer(transfer),
@@ -129,21 +99,8 @@ impl<'a> Timeline<'a> {
     /// Adds a command that is no launch.
     fn other(&mut self, seconds: PerDevice<f64>, accesses: impl Iterator<Item = (usize, Access)>) {
         self.transfers.seconds += seconds;
-        let index = self.push(Cost { seconds, ..Cost::nothing() }, accesses);
-        self.step(index);
-    }
-
-    fn push(&mut self, cost: Cost, accesses: impl Iterator<Item = (usize, Access)>) -> u32 {
-        self.accesses.extend(accesses.map(|(buffer, access)| (buffer as u32, access)));
-        self.costs.push(Cost { end: self.accesses.len() as u32, ..cost });
-        self.costs.len() as u32 - 1
-    }
-
-    fn step(&mut self, index: u32) {
-        match self.steps.last_mut() {
-            Some((last, count)) if *last == index && *count < u32::MAX => *count += 1,
-            _ => self.steps.push((index, 1)),
-        }
+        let index = self.tasks.define(Cost { seconds, ..Cost::nothing() }, accesses);
+        self.tasks.enqueue(index);
     }
 
     fn prepare(&mut self, launch: TracedLaunch) {
@@ -164,14 +121,14 @@ impl<'a> Timeline<'a> {
                     can_run: task.seconds.map(f64::is_finite),
                     bounds: prediction.seconds.map(|seconds| seconds.bound),
                     row: Some(self.tally.timed(launch.kernel, kernel, &prediction)),
-                    end: 0,
                 };
                 let indirect = launch.indirect.into_iter().flat_map(unknown);
-                self.push(cost, task.accesses.into_iter().chain(indirect))
+                self.tasks.define(cost, task.accesses.into_iter().chain(indirect))
             }
             Err(reason) => {
                 let row = Some(self.tally.skipped(launch.kernel.clone(), reason));
-                self.push(Cost { row, ..Cost::nothing() }, launch.memory().flat_map(unknown))
+                self.tasks
+                    .define(Cost { row, ..Cost::nothing() }, launch.memory().flat_map(unknown))
             }
         };
         self.launches.push(index);
@@ -199,43 +156,5 @@ impl<'a> Timeline<'a> {
         };
         let (task, prediction) = kernel.task(&call, &self.buffers.list).map_err(|it| it.message)?;
         Ok((kernel, task, prediction))
-    }
-
-    fn task(&self, (index, count): (u32, u32)) -> Task {
-        let start = index.checked_sub(1).map_or(0, |before| self.costs[before as usize].end);
-        let Cost { seconds, can_run, end, .. } = self.costs[index as usize];
-        let accesses = &self.accesses[start as usize..end as usize];
-        Task {
-            seconds: PerDevice::from_fn(|device| match can_run[device] {
-                true => seconds[device] * f64::from(count),
-                false => f64::INFINITY,
-            }),
-            accesses: accesses.iter().map(|&(buffer, access)| (buffer as usize, access)).collect(),
-        }
-    }
-
-    /// Plans the commands, and tells each kernel of the tally where its launches go.
-    pub fn split(&mut self) -> devmap_runtime::Result<Split> {
-        let tasks = self.steps.iter().map(|&step| self.task(step));
-        let plan = plan(&self.driver.machine.devices, tasks, &self.buffers.list)?;
-        let (mut transfer_seconds, mut launches) = (plan.move_seconds, PerDevice::default());
-        for (&(index, count), device) in self.steps.iter().zip(plan.devices) {
-            let Cost { seconds, row, .. } = self.costs[index as usize];
-            match row.and_then(|row| self.tally.kernel(row)) {
-                Some(kernel) => {
-                    kernel.split.get_or_insert_default()[device] += u64::from(count);
-                    launches[device] += u64::from(count);
-                }
-                None => transfer_seconds += seconds[device],
-            }
-        }
-        Ok(Split { seconds: plan.seconds, transfer_seconds, launches })
-    }
-}
-
-impl Cost {
-    fn nothing() -> Self {
-        let (seconds, can_run) = (PerDevice::both(0.0), PerDevice::both(true));
-        Self { seconds, can_run, bounds: PerDevice::both(Bound::Transfer), row: None, end: 0 }
     }
 }

@@ -52,11 +52,10 @@ pub struct Plan {
 }
 
 /// What a buffer holds from one write to the next.
-#[derive(Default)]
-struct Version {
+struct Version<'a> {
     /// What the buffer holds at the start has no writer.
     writer: Option<u32>,
-    readers: Vec<u32>,
+    readers: &'a [u32],
 }
 
 /// What a version costs once its writer has a device.
@@ -119,7 +118,7 @@ fn best_devices(
             Device::BOTH.map(|device| MoveCosts::new(processors, &buffer, writer.map(|_| device)));
         let read_back = from_gpu.read_back - from_cpu.read_back;
         writer.into_iter().for_each(|writer| network.add_supply(writer, read_back));
-        network.charge(writer, &readers, from_cpu.readers.gpu, from_gpu.readers.cpu);
+        network.charge(writer, readers, from_cpu.readers.gpu, from_gpu.readers.cpu);
         all_costs += read_back.abs() + from_cpu.readers.gpu + from_gpu.readers.cpu;
     });
     // Where a device cannot run a task, it costs more than all other tasks and moves together.
@@ -148,21 +147,33 @@ fn for_each_version(
     buffers: &[Buffer],
     mut visit: impl FnMut(Version, Buffer),
 ) {
-    let mut latest = Vec::from_iter(buffers.iter().map(|_| Version::default()));
+    /// A read of a version, with the index of the one before it.
+    type Read = (u32, u32);
+    const NO_READ: u32 = u32::MAX;
+    // Each buffer's last writer, and its last read since then. A list for each would be far larger.
+    let mut latest = vec![(None, NO_READ); buffers.len()];
+    let (mut reads, mut readers) = (Vec::new(), Vec::new());
+    let mut close = |reads: &[Read], (writer, last): (Option<u32>, u32), buffer| {
+        let at = |index: u32| reads.get(index as usize);
+        readers.clear();
+        readers.extend(std::iter::successors(at(last), |read| at(read.1)).map(|read| read.0));
+        readers.reverse();
+        readers.dedup();
+        visit(Version { writer, readers: &readers }, buffer);
+    };
     for (at, task) in (0..).zip(tasks) {
         let accesses = &task.borrow().accesses;
         // All reads come first, as a kernel may get one buffer twice.
         for &(buffer, _) in accesses.iter().filter(|it| it.1 != Access::Overwrite) {
-            let readers = &mut latest[buffer].readers;
-            readers.extend((readers.last() != Some(&at)).then_some(at));
+            let before = std::mem::replace(&mut latest[buffer].1, reads.len() as u32);
+            reads.push((at, before));
         }
         for &(buffer, _) in accesses.iter().filter(|it| it.1 != Access::Read) {
-            let new = Version { writer: Some(at), readers: Vec::new() };
-            let old = std::mem::replace(&mut latest[buffer], new);
-            visit(old, Buffer { is_read_back: false, ..buffers[buffer] });
+            let old = std::mem::replace(&mut latest[buffer], (Some(at), NO_READ));
+            close(&reads, old, Buffer { is_read_back: false, ..buffers[buffer] });
         }
     }
-    latest.into_iter().zip(buffers).for_each(|(version, &buffer)| visit(version, buffer));
+    latest.into_iter().zip(buffers).for_each(|(last, &buffer)| close(&reads, last, buffer));
 }
 
 impl MoveCosts {
