@@ -92,8 +92,8 @@ pub unsafe fn grid(
 ) -> Option<Grid> {
     let sizes = |first: *const usize, unused: u64| {
         // SAFETY: as the caller promises.
-        let size =
-            |at| if at < dimensions { unsafe { *first.add(at as usize) as u64 } } else { unused };
+        let read = |at: cl_uint| unsafe { *first.add(at as usize) as u64 };
+        let size = |at| if at < dimensions { read(at) } else { unused };
         (!first.is_null()).then(|| [0, 1, 2].map(size))
     };
     let global = sizes(global, 1).filter(|global| !global.contains(&0))?;
