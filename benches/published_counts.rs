@@ -100,12 +100,13 @@ fn read(table: &Table) -> Result<Vec<ProfiledLaunch>> {
             demand: Demand {
                 counts,
                 group_size: group,
-                buffers: vec![BufferBytes { read: bytes, written: 0.0 }],
+                buffers: vec![BufferBytes { read: bytes, written: 0.0, whole: 0.0 }],
                 streams: vec![Stream {
                     pattern: Pattern::Contiguous,
                     accesses: bytes / 4.0,
                     bytes_reached: bytes,
                 }],
+                local_bytes: 0.0,
                 is_exact: true,
             },
             seconds: number("kernel_ns")? / 1e9,

@@ -49,8 +49,9 @@ impl Frontend {
 
     /// Keeps the lines and the arguments' names, which the work formula shows.
     pub fn with_source_names(mut self) -> Self {
-        self.flags
-            .splice(..0, ["-gline-tables-only", "-fno-discard-value-names"].map(OsString::from));
+        // Plain -g gives CUDA's optimised code no types, which name the fields of arguments.
+        let flags = ["-g", "-Xclang", "-debug-info-kind=limited", "-fno-discard-value-names"];
+        self.flags.splice(..0, flags.map(OsString::from));
         self
     }
 

@@ -3,7 +3,7 @@
 use devmap_judge::Timing;
 use devmap_machine::{Crossovers, Prediction, Seconds};
 use devmap_model::{Device, PerDevice};
-use devmap_work::{Launch, LaunchTemplate, SizeSource};
+use devmap_work::{Launch, LaunchTemplate, SizeSource, Sizes};
 use serde::Serialize;
 
 const POINTS_PER_DOUBLING: f64 = 4.0;
@@ -37,7 +37,14 @@ pub fn sweep(timing: &Timing, template: &LaunchTemplate) -> Option<Sweep> {
         return sweep_over(timing, scaling.size_name().unwrap_or("size"), launch_at);
     };
     sweep_over(timing, variable, |value| {
-        Some(timing.predictor.formula().complete(&template.at(value).ok()?.or(&timing.given)))
+        let formula = timing.predictor.formula();
+        let mut launch = formula.complete(&template.at(value).ok()?.or(&timing.given));
+        // A host rounds its launch up to whole work-groups.
+        let local =
+            formula.required_local.or(launch.stated_local().map(Sizes::get)).unwrap_or([1; 3]);
+        let global = launch.global?.get();
+        launch.global = Sizes::new([0, 1, 2].map(|at| global[at].next_multiple_of(local[at])));
+        Some(launch)
     })
 }
 

@@ -38,7 +38,11 @@ pub fn load(
     let (frontend, formulas) = (frontend.clone().with_source_names(), Mutex::new(Formulas::new()));
     let read = |file: &Path| {
         frontend.with_module(file, |loaded| {
-            let counted = devmap_judge::formulas(loaded.module(), loaded.module().kernels());
+            let counted = devmap_judge::formulas(
+                loaded.module(),
+                loaded.module().kernels(),
+                devmap_ir::Purpose::Storage,
+            );
             formulas.lock().expect("no holder panics").insert(file.to_owned(), counted);
             progress();
             summarise(loaded.module(), tokeniser)

@@ -218,6 +218,16 @@ impl<'a> Record<'a> {
         self.whole(column, parse_count)
     }
 
+    /// Spells a number that is part of a cell with a point for its decimal mark, and no grouping.
+    pub fn respelled(&self, number: &str) -> std::result::Result<String, String> {
+        match self.table.decimal_mark {
+            mark if mark == Some(DecimalMark::Point) || !number.contains(['.', ',']) => {
+                Ok(number.into())
+            }
+            mark => parse_decimal(number.trim_end_matches('f'), mark).map(|it| it.to_string()),
+        }
+    }
+
     pub fn error(&self, cause: impl Display) -> Error {
         Error::at_line(&self.table.path, self.line, cause)
     }

@@ -4,17 +4,18 @@
 // RUN: bash -ec 'for target in spir64 spirv64 x86_64 nvptx64 "amdgcn-amd-amdhsa -nogpulib"; do for level in 0 1 2 3; do \
 // RUN:   %{count} -- -target $target -O$level -Wno-psabi | diff %t.expected -; done; done'
 // The values are the same for both versions of LLVM.
-// RUN: grep -E '"(exact|flops|integer_ops|load_bytes|longest_path)"' %t.expected | tr -d ' \n' | FileCheck %s
+// RUN: sed '/"low"/,/"buffers"/d' %t.expected > %t.middle
+// RUN: grep -E '"(exact|flops|integer_ops|load_bytes|longest_path)"' %t.middle | tr -d ' \n' | FileCheck %s
 // CHECK:      "exact":true,"flops":102720,"integer_ops":322800,"load_bytes":418752,"longest_path":458
 // CHECK-SAME: "exact":true,"flops":26880,"integer_ops":103104,"load_bytes":96000,"longest_path":76
 // CHECK-SAME: "exact":true,"flops":73728,"integer_ops":0,
 
 // Nor do unrolling and vectorising change what is counted.
-// DEFINE: %{main} = grep -w -e exact -e flops -e store_bytes
-// RUN: %{main} %t.expected > %t.main
+// DEFINE: %{main} = sed /.low.:/,/.buffers.:/d | grep -w -e exact -e flops -e store_bytes
+// RUN: cat %t.expected | %{main} > %t.main
 // RUN: bash -ec 'for target in spir64 x86_64 nvptx64-nvidia-cuda; do \
 // RUN:   clang -target $target -O3 -cl-kernel-arg-info -Wno-psabi %ir %s > %t.ll; \
-// RUN:   devmap work %t.ll --global 64x48 --local 16x8 --arg n=50 --arg m=7 --json | %{main} | diff %t.main -; done'
+// RUN:   devmap work %t.ll --global 64x48 --local 16x8 --arg a=1000000 --arg n=50 --arg m=7 --json | %{main} | diff %t.main -; done'
 
 static float row_sum(global const float *row, int from, int to) {
   float sum = 0;

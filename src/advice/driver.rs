@@ -20,7 +20,8 @@ pub(super) struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(machine: &'a Arc<Machine>) -> anyhow::Result<Self> {
-        let kernels = load(machine, include_str!("driver.ll")).map_err(|cause| anyhow!(cause))?;
+        let kernels = load(machine, include_str!("driver.ll"), devmap_ir::Purpose::Decision)
+            .map_err(|cause| anyhow!(cause))?;
         Ok(Self { machine, kernels })
     }
 

@@ -11,7 +11,9 @@ pub use report::{ADVICE_FORMAT, Advice, CopyTotals, KernelAdvice, Skipped, Split
 
 use anyhow::{bail, ensure};
 use buffers::Buffers;
+use devmap_ir::Purpose;
 use devmap_measure::recording::Run;
+use devmap_measure::recording::trace::Command;
 use devmap_runtime::{Device, Machine, PerDevice, Program};
 use driver::Driver;
 use rayon::prelude::*;
@@ -55,9 +57,16 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
         "there is no verdict, as devmap cannot follow what the program does through {unfollowed}"
     );
     ensure!(run.trace.has_launches, "the program launched no kernel");
+    let mut purpose = Purpose::Decision;
+    run.trace.replay(|command| {
+        if matches!(command, Command::Prepare(launch) if launch.offset != [0; 3]) {
+            purpose = Purpose::Offsets;
+        }
+    })?;
     let programs = run.programs.par_iter();
-    let programs: Vec<_> =
-        programs.map(|ir| load(machine, ir.as_ref().map_err(ToString::to_string)?)).collect();
+    let programs: Vec<_> = programs
+        .map(|ir| load(machine, ir.as_ref().map_err(ToString::to_string)?, purpose))
+        .collect();
     let (driver, buffers) = (Driver::new(machine)?, Buffers::of(&run.trace)?);
     let mut timeline = Timeline::new(&driver, &programs, &buffers, request.trips);
     let mut added = Ok(());
@@ -90,9 +99,9 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
     })
 }
 
-fn load(machine: &Arc<Machine>, ir: &str) -> Result<Program, String> {
+fn load(machine: &Arc<Machine>, ir: &str, purpose: Purpose) -> Result<Program, String> {
     let formulas = devmap_ir::with_module("clang's output".as_ref(), ir.as_bytes(), |loaded| {
-        devmap_judge::formulas(loaded.module(), loaded.module().kernels())
+        devmap_judge::formulas(loaded.module(), loaded.module().kernels(), purpose)
     });
     Ok(Program::new(machine, formulas.map_err(|error| error.to_string())?))
 }

@@ -48,7 +48,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let outputs = guard::file(&output).into_iter().chain(&includes).chain(&include_folders);
     let guard = Guard::new(outputs, &files, &mut frontend)?;
     let of_file = |file: &PathBuf| {
-        frontend.with_module(file, |loaded| formulas(loaded.module(), loaded.module().kernels()))
+        frontend.with_module(file, |loaded| {
+            formulas(loaded.module(), loaded.module().kernels(), devmap_ir::Purpose::Storage)
+        })
     };
     let each: Vec<_> = files.par_iter().map(of_file).collect();
     let all = each.into_iter().collect::<Result<Vec<_>, _>>()?.concat();

@@ -139,7 +139,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     // A classifier that is named beside a machine makes the rules, and the machine only the times.
     options.machine = options.machine.filter(|_| options.model.is_none());
-    let judge = &Judge::load(options)?;
+    let judge = &Judge::load(options)?.storing();
     let mut files = judge.input_files();
     files.extend(machine.iter().flat_map(|machine| machine.files.clone()));
     for input in &inputs {

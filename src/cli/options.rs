@@ -52,7 +52,8 @@ impl<S> OptionFlags<S> {
 
     /// Gives the launch's variable this value, if it has one.
     pub fn options_at(&self, value: u64) -> Options {
-        parse(&self.0, value).unwrap_or_else(|cause| bad_usage(cause))
+        let options = parse(&self.0, value).unwrap_or_else(|cause| bad_usage(cause));
+        options.check().map_or_else(|cause| bad_usage(cause.to_string()), |()| options)
     }
 
     pub fn template(&self) -> LaunchTemplate {
@@ -70,13 +71,10 @@ fn template(given: &[(&str, String)]) -> LaunchTemplate {
 }
 
 fn parse(given: &[(&str, String)], variable: u64) -> Result<Options, String> {
-    let mut options = Options::default();
+    let mut options = Options { launch: template(given).at(variable)?, ..Options::default() };
     for (name, text) in given.iter().filter(|it| !matches!(it.0, "global" | "local" | "arg")) {
         options.set(name, text)?;
     }
-    let sizes = template(given).at(variable)?;
-    (options.launch.global, options.launch.local) = (sizes.global, sizes.local);
-    options.launch.arguments = sizes.arguments;
     Ok(options)
 }
 
@@ -90,7 +88,9 @@ fn flag(&Definition { name, value_name, help }: &Definition) -> Arg {
     let check = move |text: &str| parse(&[(name, text.to_owned())], 2).map(|_| text.to_owned());
     let flag = flag.value_name(value_name).value_parser(check);
     match name {
-        "arg" => flag.action(ArgAction::Append),
+        "arg" | "trips" | "taken" => flag.action(ArgAction::Append),
+        "grid" => flag.conflicts_with("global"),
+        "block" => flag.conflicts_with("local"),
         "platform" | "recipe" => flag.conflicts_with("model"),
         "model" | "machine" | "launches" | "report" | "slowdown" => {
             flag.value_hint(ValueHint::AnyPath)

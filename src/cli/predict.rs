@@ -36,6 +36,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let judge = Judge::load(arguments.options.options())?;
+    let judge = if arguments.json { judge.storing() } else { judge };
     let (options, mut frontend) = (&judge.options, decide::frontend(&judge, arguments.clang));
     let report_to = options.report.as_deref();
     let inputs = arguments.files.iter().cloned().chain(judge.input_files());
@@ -74,7 +75,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         keep_rows_in_order(&mut all);
         judge.warn_of_unused_rows(&mut all);
     }
-    judge.warn_of_unused_options(&mut all, &all_names);
+    judge.check_use_of_options(&mut all, &all_names)?;
     warn_all(&all.warnings);
     let json = || to_json_with_formulas(&all, &all_formulas);
     if let Some(file) = report_to.filter(|to| !Report::is_folder(to)) {

@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use devmap::Frontend;
 use devmap_files::printable;
 use devmap_judge::{Options, count_work};
-use devmap_work::KernelWork;
+use devmap_work::{Formula, KernelWork};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -33,7 +33,8 @@ pub struct Arguments {
 
 impl Selection for Arguments {
     fn has(name: &str) -> bool {
-        ["kernel", "global", "local", "arg", "trips"].contains(&name)
+        ["kernel", "global", "local", "grid", "block", "offset", "arg", "trips", "taken"]
+            .contains(&name)
     }
 }
 
@@ -60,8 +61,9 @@ pub fn run(Arguments { file, json, options, clang }: Arguments) -> anyhow::Resul
     if kernels.is_empty() && skipped.is_empty() {
         log(format!("note: {shown} has no kernel"));
     }
-    for key in launch.unknown_arguments(kernels.iter().map(|kernel| &kernel.formula)) {
-        log(format!("warning: no kernel has a scalar argument '{}'", printable(&key.to_string())));
+    let formulas = Vec::from_iter(kernels.iter().map(|kernel| &kernel.formula));
+    if let Some(misfit) = Formula::misfit(&formulas, &launch).filter(|_| skipped.is_empty()) {
+        bail!("{shown}: {misfit}");
     }
     if json {
         #[derive(serde::Serialize)]

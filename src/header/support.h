@@ -37,11 +37,22 @@ static inline devmap_sizes devmap_sizes_of(const devmap_launch *launch, uint64_t
   return sizes;
 }
 
+/* Tells whether the work-group is the required one, and divides the launch if it must be whole. */
+static inline int devmap_is_legal(const devmap_sizes *sizes, int64_t x, int64_t y, int64_t z,
+                                  int is_whole) {
+  const int64_t *global = sizes->global, *local = sizes->local;
+  if (x && (local[0] != x || local[1] != y || local[2] != z))
+    return 0;
+  return !is_whole || !(global[0] % local[0] || global[1] % local[1] || global[2] % local[2]);
+}
+
 /* Where the driver chooses, guesses up to 256 work-items that divide the global size. */
 static inline void devmap_need_local(devmap_sizes *sizes) {
   int64_t room = 256;
-  if (sizes->group_size > 0)
+  if (sizes->group_size > 0) {
+    sizes->is_exact = devmap_is_legal(sizes, 0, 0, 0, 1);
     return;
+  }
   for (int at = 0; at < 3; at++) {
     int64_t local = sizes->global[at] < room ? sizes->global[at] : room;
     while (sizes->global[at] % local)

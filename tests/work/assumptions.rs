@@ -101,6 +101,6 @@ fn a_missing_or_impossible_value_is_an_error() {
         error("8 u=1"),
         LaunchError::Missing { global: false, arguments: vec!["n".into(), "m".into()] }
     );
-    assert!(matches!(error("8 4=1 5=0.5"), LaunchError::OutOfRange { bits: 32, .. }));
+    assert!(matches!(error("8 4=1 5=0.5"), LaunchError::OutOfRange { most: 2147483647, .. }));
     assert!(matches!(error("8 n=1 m=4294967296"), LaunchError::OutOfRange { .. }));
 }

@@ -23,7 +23,7 @@ fn each_kernel_without_control_by_data_counts_as_it_runs() {
         let setting = |(position, argument): (usize, &Argument)| match argument {
             Argument::Scalar(word) => Some(ArgumentValue {
                 key: devmap_work::ArgumentKey::Position(position as u32),
-                value: (*word).into(),
+                value: i64::from(*word as i32).into(),
             }),
             Argument::Buffer(_) => None,
         };

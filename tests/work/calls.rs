@@ -220,17 +220,18 @@ fn inline_ptx_counts_as_its_instructions() {
     cuda(r#"asm("" : "+r"(i)); b[i] = 1;"#, "exact coalesced_bytes=4");
 }
 
+/// A handle does not tell what must be moved, so the answer is not exact.
 #[test]
 fn a_texture_gives_the_channels_that_are_used() {
     cuda(
         r#"float u, v; asm("tex.1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
         : "=f"(s), "=f"(t), "=f"(u), "=f"(v) : "l"(texture), "r"(i)); b[i] = s + t;"#,
-        "exact load_bytes=8 coalesced_bytes=12",
+        "guessed load_bytes=8 coalesced_bytes=12",
     );
     hip(
         "gfx90a",
         "b[i] = __ockl_image_load_1Db((void *)texture, i).x;",
-        "exact load_bytes=4 coalesced_bytes=8",
+        "guessed load_bytes=4 coalesced_bytes=8",
     );
 }
 

@@ -2,6 +2,7 @@
 
 use crate::oclgrind::{self, Argument::*};
 use crate::support::*;
+use devmap_work::Count;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -42,14 +43,44 @@ const GUARDS: &[&str] = &[
     "(uint)(A - 2) < (uint)B",
 ];
 
+/// These may wrap around, step the wrong way, or depend on data and on parts of arguments.
+const ODD_LOOPS: &[&str] = &[
+    "int K = A; K != 0; K /= 2",
+    "int K = 0; K < n && 2 * K == A; K++",
+    "int K = 0; K * K < A; K++",
+    "int K = 0; K < (char)(A * 50) && K < 9; K++",
+    "int K = 0; K < 9 && (uint)A < (uint)(B - K); K++",
+    "int K = 0; K < 12 && K * m < A; K++",
+    "int K = 0; K < A % 5; K++",
+    "int K = A; K > -9 && K < 20; K += m",
+    "int K = 0; K < 7 && K != A; K++",
+    "int K = 0; K < 5 && data[K] != A; K++",
+    "int K = 0; K < data[A & 7] + 2; K++",
+];
+const ODD_GUARDS: &[&str] = &[
+    "m == 0 || A % m == 0",
+    "m != 0 && A / m < B",
+    "(uint)A * 1000000000u < 2000000000u",
+    "(uint)A < (uint)B",
+    "(A >> 1) < B",
+    "((uint)A >> 28) > 3",
+    "(short)(A * 9000) < 0",
+    "(A ^ B) & 2",
+    "A * 0.5f < B",
+    "data[A & 7] == B",
+    "abs(A - B) < 3",
+];
+
 struct Writer {
+    loops: Vec<&'static str>,
+    guards: Vec<&'static str>,
     random: ChaCha8Rng,
     values: Vec<String>,
     statements: usize,
 }
 
 impl Writer {
-    fn fill(&mut self, patterns: &[&str]) -> String {
+    fn fill(&mut self, patterns: Vec<&str>) -> String {
         let mut value = || self.values.choose(&mut self.random).unwrap().clone();
         let (a, b) = (value(), value());
         patterns.choose(&mut self.random).unwrap().replace('A', &a).replace('B', &b)
@@ -63,19 +94,19 @@ impl Writer {
         match self.random.random_range(0..10) {
             0..=4 if depth > 0 && loops < 3 => {
                 let counter = format!("k{loops}");
-                let header = self.fill(LOOPS).replace('K', &counter);
+                let header = self.fill(self.loops.clone()).replace('K', &counter);
                 self.values.push(format!("(int){counter}"));
                 let body = self.block(loops + 1, depth - 1) + &self.work();
                 self.values.pop();
                 format!("for ({header}) {{\n{body}}}\n")
             }
             5..=7 if depth > 0 => {
-                let (guard, body) = (self.fill(GUARDS), self.block(loops, depth - 1));
+                let (guard, body) = (self.fill(self.guards.clone()), self.block(loops, depth - 1));
                 let other =
                     if self.random.random() { self.block(loops, depth - 1) } else { String::new() };
                 format!("if ({guard}) {{\n{body}}} else {{\n{other}}}\n")
             }
-            8 if loops == 0 => format!("if ({}) return;\n", self.fill(GUARDS)),
+            8 if loops == 0 => format!("if ({}) return;\n", self.fill(self.guards.clone())),
             _ => self.work(),
         }
     }
@@ -87,34 +118,69 @@ impl Writer {
     }
 }
 
+/// Gives a kernel of this depth, and what is left of its random numbers.
+fn write(
+    seed: u64,
+    loops: &[&'static str],
+    guards: &[&'static str],
+    depth: u32,
+) -> (String, ChaCha8Rng) {
+    let values = ["x", "x", "y", "lane", "(int)get_group_id(0)", "n", "n", "m", "5"];
+    let mut writer = Writer {
+        loops: loops.into(),
+        guards: guards.into(),
+        random: ChaCha8Rng::seed_from_u64(seed),
+        values: values.map(String::from).into(),
+        statements: 0,
+    };
+    let source = format!(
+        "kernel void k(volatile global float *a, constant int *data, int n, int m) {{\n\
+         int x = get_global_id(0), y = get_global_id(1), lane = get_local_id(0); float s = n;\n{}}}",
+        writer.block(0, depth)
+    );
+    (source, writer.random)
+}
+
+fn arguments(n: i32, m: i32) -> [oclgrind::Argument; 4] {
+    [Buffer { bytes: 4096 }, Buffer { bytes: 64 }, Word(n as u32), Word(m as u32)]
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("DEVMAP_TEST_NESTS").map_or(NESTS, |count| count.parse().unwrap())
+}
+
 #[test]
 fn random_nests_count_as_they_run() {
     let flops = |seed| {
-        let values =
-            ["x", "x", "y", "lane", "(int)get_group_id(0)", "n", "n", "m", "5"].map(String::from);
-        let mut writer = Writer {
-            random: ChaCha8Rng::seed_from_u64(seed),
-            values: values.into(),
-            statements: 0,
-        };
-        let source = format!(
-            "kernel void k(volatile global float *a, int n, int m) {{\n\
-             int x = get_global_id(0), y = get_global_id(1), lane = get_local_id(0); float s = n;\n{}}}",
-            writer.block(0, 4)
-        );
+        let (source, mut random) = write(seed, LOOPS, GUARDS, 4);
         let formula = formula(&source, &[]);
         assert_eq!(formula.assumptions, [], "{source}");
-        let (n, m) = (writer.random.random_range(3..20), writer.random.random_range(1..6));
+        let (n, m) = (random.random_range(3..20), random.random_range(1..6));
         let launch = launch(&format!("12x4/6x2 n={n} m={m}"));
-        oclgrind::compare(
-            &source,
-            "k",
-            &formula,
-            &launch,
-            &[Buffer { bytes: 4096 }, Word(n), Word(m)],
-        )
+        oclgrind::compare(&source, "k", &formula, &launch, &arguments(n, m))
     };
-    let nests = std::env::var("DEVMAP_TEST_NESTS").map_or(NESTS, |count| count.parse().unwrap());
-    let busy = (0..nests).into_par_iter().map(flops).filter(|&flops| flops > 0.0).count() as u64;
-    assert!(busy > nests * 3 / 4, "only {busy} nests did any work");
+    let busy = seeds().into_par_iter().map(flops).filter(|&flops| flops > 0.0).count() as u64;
+    assert!(busy > seeds().end * 3 / 4, "only {busy} nests did any work");
+}
+
+#[test]
+fn odd_nests_are_exact_or_within_their_ranges() {
+    let check = |seed| {
+        let (source, mut random) = write(seed, ODD_LOOPS, ODD_GUARDS, 2);
+        let formula = formula(&source, &[]);
+        // A step of 0 would never end.
+        let steps: &[i32] = if source.contains("+= m") { &[-3, 1, 2] } else { &[-3, -1, 0, 1, 2] };
+        let (n, m) = (random.random_range(-9..20), *steps.choose(&mut random).unwrap());
+        let launch = launch(&format!("12x4/6x2 n={n} m={m}"));
+        let work = formula.evaluate(&launch).unwrap();
+        let range = formula.ranges(&launch, &work)[Count::StoreBytes];
+        let [.., stored] = oclgrind::interpret(&source, "k", &launch, &arguments(n, m));
+        let fault = (!(range.least..=range.most).contains(&stored))
+            .then(|| format!("{stored} bytes are not in {range:?}, at n={n} m={m} of\n{source}\n"));
+        (work.demand.is_exact, fault)
+    };
+    let (exact, faults): (Vec<bool>, Vec<_>) = seeds().into_par_iter().map(check).unzip();
+    let faults = String::from_iter(faults.into_iter().flatten());
+    assert!(faults.is_empty(), "{faults}");
+    assert!(exact.iter().filter(|&&it| it).count() > exact.len() / 3, "too few were exact");
 }

@@ -3,9 +3,13 @@
 mod assumptions;
 mod bundled;
 mod calls;
+mod footprints;
+mod integers;
+mod launch_values;
 mod loop_nests;
 mod machines;
 mod oclgrind;
+mod ranges;
 mod routes;
 mod stored;
 mod support;

@@ -10,7 +10,7 @@ pub enum Argument {
 }
 
 /// Flops, global bytes read, and global bytes written, of the kernel `name`. Buffers hold zeros.
-fn interpret(source: &str, name: &str, launch: &Launch, arguments: &[Argument]) -> [f64; 3] {
+pub fn interpret(source: &str, name: &str, launch: &Launch, arguments: &[Argument]) -> [f64; 3] {
     let folder = tempfile::tempdir().unwrap();
     let sizes = [launch.global, launch.local]
         .map(|sizes| sizes.unwrap().get().map(|size| size.to_string()).join(" "));

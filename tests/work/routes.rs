@@ -51,6 +51,11 @@ impl Case {
         let most: [f64; 3] = [[1e8, 1.0, 1.0], [1e4, 1e4, 1.0], [300.0; 3]][size(3.9) as usize - 1];
         let global = Sizes::new(most.map(&mut size));
         let local = Sizes::new([1024.0, 4.0, 2.5].map(&mut size)).filter(|_| size(4.0) > 1);
+        let local = local.map(|local| formula.required_local.and_then(Sizes::new).unwrap_or(local));
+        let group = formula.required_local.or(local.map(Sizes::get)).unwrap_or([1; 3]);
+        let global = global.and_then(|it| {
+            Sizes::new([0, 1, 2].map(|at| it.get()[at].next_multiple_of(group[at])))
+        });
         let launch_count = size(1e4).saturating_sub(10).max(1);
         let mut arguments = Vec::new();
         for argument in &formula.arguments {
@@ -58,7 +63,7 @@ impl Case {
             let magnitude = 2f64.powf(random.random_range(0.0..f64::from(bits.min(16)) - 1.0));
             let sign = [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.0, -1.0].choose(random).unwrap();
             let key = ArgumentKey::Position(argument.position);
-            arguments.push(ArgumentValue { key, value: sign * magnitude.floor() });
+            arguments.push(ArgumentValue { key, value: (sign * magnitude.floor()).into() });
         }
         Self {
             kernel: kernel.to_owned(),
@@ -97,7 +102,7 @@ impl Case {
     fn ask_library(&self, program: &Program, trips: u64) -> (f64, f64, bool) {
         let mut arguments = [0; 16];
         for ArgumentValue { key, value } in &self.launch.arguments {
-            arguments[key.to_string().parse::<usize>().unwrap()] = *value as i64;
+            arguments[key.to_string().parse::<usize>().unwrap()] = value.to_f64() as i64;
         }
         let ([global, local], launch) = (self.sizes(), &self.launch);
         let (launch_count, resident) = (launch.launches(), launch.is_resident());
@@ -108,7 +113,7 @@ impl Case {
             launch_count,
             resident,
             trips: (trips > 0).then_some(trips),
-            interferers: 0,
+            ..Call::default()
         };
         let prediction = program.kernel(&self.kernel).unwrap().predict(&call).unwrap();
         (prediction.totals().cpu, prediction.totals().gpu, prediction.is_sure())
@@ -118,7 +123,7 @@ impl Case {
         let Self { kernel, launch } = self;
         let [global, local] = self.sizes().map(|[x, y, z]| format!("{{{x}, {y}, {z}}}"));
         let arguments: String =
-            launch.arguments.iter().map(|it| format!(", {}", it.value as i64)).collect();
+            launch.arguments.iter().map(|it| format!(", {}", it.value)).collect();
         format!(
             "{{ devmap_launch l = {{{global}, {local}, {}, {}}}; show(devmap_time_{kernel}(&l{arguments})); }}\n",
             given(launch.launches()),
@@ -154,7 +159,8 @@ fn compare(folder: &Path, compiler: &str, cases: &[Case], expected: &[(f64, f64,
     assert_eq!([printed.lines().count(), expected.len()], [cases.len(); 2]);
     for ((line, &(cpu, gpu, sure)), case) in printed.lines().zip(expected).zip(cases) {
         let found: Vec<f64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
-        let is_equal = |found: f64, expected: f64| (found / expected - 1.0).abs() < 1e-12;
+        let is_equal =
+            |found: f64, expected: f64| found == expected || (found / expected - 1.0).abs() < 1e-12;
         assert!(
             is_equal(found[0], cpu) && is_equal(found[1], gpu) && (found[2] == 1.0) == sure,
             "{}gave {line}, not {cpu} {gpu} {sure}",
@@ -211,7 +217,10 @@ fn the_library_and_the_header_give_the_commands_times() {
             Program::from_bytes(&opened.unwrap(), "".as_ref(), report.as_bytes()).unwrap();
         let report: Value = serde_json::from_str(&report).unwrap();
         let answer = |row: &Value| {
-            let total = |device: &str| row["seconds"][device]["total"].as_f64().unwrap();
+            let total = |device: &str| match row["cannot_run"][device].is_null() {
+                true => row["seconds"][device]["total"].as_f64().unwrap(),
+                false => f64::INFINITY,
+            };
             let is_clear = !(0.25..=0.75).contains(&row["p_gpu"].as_f64().unwrap());
             (total("cpu"), total("gpu"), row["exact"] == true && is_clear)
         };
@@ -240,7 +249,7 @@ fn the_library_and_the_header_give_the_commands_times() {
 fn each_function_of_a_formula_is_the_same_in_c() {
     use Function::*;
     let functions = [
-        (1, &[Holds, Unsigned(16), Power(3), Digits(2), Digits(10)][..]),
+        (1, &[Holds, Unsigned(16), Power(3), Digits(2), Digits(10), SquareRoot][..]),
         (2, &[Minimum, Maximum, Quotient, Modulo, And, Or, Xor]),
         (3, &[Select]),
     ];

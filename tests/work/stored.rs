@@ -18,7 +18,7 @@ fn format_1_gives_the_same_counts() {
 #[test]
 fn a_damaged_formula_is_refused() {
     for (place, damage, words) in [
-        ("/format", json!(2), "newer than this devmap reads"),
+        ("/format", json!(3), "newer than this devmap reads"),
         ("/counts/flops", json!(100_000), "a step that the formula lacks"),
         ("/arguments", json!([]), "an argument that the formula lacks"),
         ("/steps/0", json!({"apply": ["holds", [0]]}), "step 0 of the formula uses a later step"),

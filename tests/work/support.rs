@@ -5,9 +5,13 @@ use devmap_work::{ArgumentValue, Formula, Launch, Work};
 /// The formula of the last kernel in OpenCL source.
 #[track_caller]
 pub fn formula(source: &str, flags: &[&str]) -> Formula {
+    formula_for(source, flags, &Launch::default())
+}
+
+#[track_caller]
+pub fn formula_for(source: &str, flags: &[&str], launch: &Launch) -> Formula {
     let frontend = Frontend { flags: flags.iter().map(Into::into).collect() }.with_source_names();
-    let counted = frontend
-        .with_source(source, |loaded| count_work(loaded.module(), None, &Launch::default()));
+    let counted = frontend.with_source(source, |loaded| count_work(loaded.module(), None, launch));
     let counted =
         counted.unwrap().unwrap_or_else(|error| panic!("{error}\n{source}")).pop().unwrap();
     counted.unwrap_or_else(|failure| panic!("{failure}\n{source}")).formula
@@ -28,7 +32,7 @@ pub fn launch(text: &str) -> Launch {
 
 /// A count, or a buffer's bytes such as `a.read`.
 pub fn value(formula: &Formula, work: &Work, name: &str) -> f64 {
-    let Some((buffer, direction)) = name.split_once('.') else {
+    let Some((buffer, direction)) = name.rsplit_once('.') else {
         return *work.demand.counts.iter().find(|(count, _)| count.name() == name).unwrap().1;
     };
     let bytes =
@@ -42,4 +46,22 @@ pub fn kernel(body: &str) -> String {
         "kernel void k(global float *a, global float *b, global int *index, local float *tile, int n, int m, uint u) {{\n\
          int i = get_global_id(0), j = get_global_id(1), lane = get_local_id(0); float s = 0;\n{body}\n}}"
     )
+}
+
+/// Holds each named value at a launch, and that the answer calls itself exact.
+#[track_caller]
+pub fn check_exact(source: &str, at: &str, expected: &[(&str, f64)]) {
+    let formula = formula(source, &["-cl-std=CL2.0"]);
+    let work = formula.evaluate(&launch(at)).unwrap();
+    assert_eq!([&formula.assumptions[..], &work.assumptions].concat(), [], "{source}");
+    for &(name, right) in expected {
+        assert_eq!(value(&formula, &work, name), right, "{name} at {at} of {source}");
+    }
+}
+
+/// The text of everything that is assumed at a launch.
+pub fn assumed(source: &str, at: &str) -> String {
+    let formula = formula(source, &["-cl-std=CL2.0"]);
+    let work = formula.evaluate(&launch(at)).unwrap();
+    formula.assumptions.iter().chain(&work.assumptions).map(|it| format!("{it}\n")).collect()
 }

@@ -84,7 +84,7 @@ pub fn demand(
 ) -> Result<Demand> {
     let argument = |(name, value): (_, f64)| ArgumentValue {
         key: ToString::to_string(&name).as_str().into(),
-        value,
+        value: value.into(),
     };
     let launch = Launch {
         global: Sizes::new(global),

@@ -13,6 +13,11 @@ source, *files = sys.argv[1:]
 frozen = Path(__file__).parents[3] / "tests/frozen/machine"
 rng = random.Random(13)
 names = ["blur", "matmul", "reduce", "saxpy", "spmv"]
+work = json.loads(subprocess.check_output(["devmap", "work", source, "--json"]))["kernels"]
+integers = {
+    kernel["name"]: {it["position"] for it in kernel["formula"]["arguments"] if it["bits"]}
+    for kernel in work
+}
 # The slowdown is invented.
 shutil.copytree(frozen, "loaded")
 slowdown = {"base": 0.1, "stretch": 4, "level": 4, "exponent": 1, "coverage": 0.9, "factor": 1.2}
@@ -23,14 +28,18 @@ for name, interferers in [("ryzen-7-3700x+rtx-2080", 0), (str(frozen), 0), ("loa
     launches, table = [], "kernel,global,local,args,launch-count,trips,resident\n"
     for kernel in names * 20:
         local = rng.choice([None, (rng.randint(1, 32), rng.randint(1, 8))])
+        if kernel == "reduce":
+            local = (128, 1)
         sizes = tuple(2 ** rng.randint(0, 8) * side for side in local or (rng.randint(1, 99), 3))
         arguments = [rng.randint(-2, 5000) for _ in range(6)]
-        repeats, trips, resident = rng.choice([1, 1, 500]), rng.choice([0, 70]), rng.random() < 0.5
+        repeats, trips = rng.choice([1, 1, 500]), rng.choice([None, 0, 70])
+        resident = rng.random() < 0.5
         launches.append((kernel, sizes, local, arguments, repeats, trips, resident))
         spelled = ["x".join(map(str, each or ())) for each in (sizes, local)]
-        settings = " ".join(f"{at}={value}" for at, value in enumerate(arguments))
+        settings = " ".join(f"{at}={arguments[at]}" for at in integers[kernel])
+        given = "" if trips is None else trips
         table += (
-            f"{kernel},{spelled[0]},{spelled[1]},{settings},{repeats},{trips or ''},{resident}\n"
+            f"{kernel},{spelled[0]},{spelled[1]},{settings},{repeats},{given},{resident}\n"
         )
     Path("launches.csv").write_text(table)
     command = ["devmap", "predict", source, "--machine", name, "--launches=launches.csv", "--json"]

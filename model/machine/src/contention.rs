@@ -283,10 +283,20 @@ mod tests {
 
     fn copy(mebibytes: f64) -> Demand {
         let bytes = mebibytes * FIRST_BAND;
-        let buffers =
-            [(bytes, 0.0), (0.0, bytes)].map(|(read, written)| BufferBytes { read, written });
+        let buffers = [(bytes, 0.0), (0.0, bytes)].map(|(read, written)| BufferBytes {
+            read,
+            written,
+            whole: 0.0,
+        });
         let (counts, streams) = (Counts::default(), Vec::new());
-        Demand { counts, group_size: 0.0, buffers: buffers.into(), streams, is_exact: true }
+        Demand {
+            counts,
+            group_size: 0.0,
+            buffers: buffers.into(),
+            streams,
+            local_bytes: 0.0,
+            is_exact: true,
+        }
     }
 
     #[test]

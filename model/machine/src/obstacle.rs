@@ -47,11 +47,7 @@ impl Limits {
                 (self.doubles == Doubles::Absent).then_some(0.0),
             ),
             (Limit::WorkGroup, demand.group_size, self.work_group_size.map(|it| it as f64)),
-            (
-                Limit::LocalMemory,
-                N::from(formula.declared_local_bytes as f64),
-                self.local_bytes.map(|it| it as f64),
-            ),
+            (Limit::LocalMemory, demand.local_bytes, self.local_bytes.map(|it| it as f64)),
             (Limit::Memory, N::sum(buffers.map(|(_, bytes)| bytes.reached())), self.memory_bytes),
         ];
         needs.into_iter().filter_map(|(limit, needed, available)| {

@@ -24,9 +24,9 @@ impl<N: Number> Copies<N> {
         let any = |bytes: N| bytes.if_positive(N::from(1.0), N::from(0.0));
         let buffers = || demand.buffers.iter();
         Self {
-            bytes_to_device: N::sum(buffers().map(|it| it.read)).named("bytes_read"),
-            bytes_to_host: N::sum(buffers().map(|it| it.written)).named("bytes_written"),
-            count: N::sum(buffers().map(|it| any(it.read) + any(it.written))).named("copies"),
+            bytes_to_device: N::sum(buffers().map(|it| it.sent())).named("bytes_read"),
+            bytes_to_host: N::sum(buffers().map(|it| it.fetched())).named("bytes_written"),
+            count: N::sum(buffers().map(|it| any(it.sent()) + any(it.fetched()))).named("copies"),
         }
     }
 }

@@ -16,12 +16,13 @@ fn vector_sum(items: f64) -> Demand {
     Demand {
         counts,
         group_size: 64.0,
-        buffers: buffers.map(|(read, written)| BufferBytes { read, written }).into(),
+        buffers: buffers.map(|(read, written)| BufferBytes { read, written, whole: 0.0 }).into(),
         streams: vec![Stream {
             pattern: Pattern::Contiguous,
             accesses: 3.0 * items,
             bytes_reached: bytes,
         }],
+        local_bytes: 0.0,
         is_exact: true,
     }
 }

@@ -15,10 +15,13 @@ fn random_demand(random: &mut ChaCha8Rng) -> Demand {
     Demand {
         counts,
         group_size,
-        buffers: (0..3).map(|_| BufferBytes { read: amount(), written: amount() }).collect(),
+        buffers: (0..3)
+            .map(|_| BufferBytes { read: amount(), written: amount(), whole: 0.0 })
+            .collect(),
         streams: [Shared, Contiguous, Rows, Columns, Scattered, Indirect]
             .map(|pattern| Stream { pattern, accesses: amount(), bytes_reached: amount() })
             .into(),
+        local_bytes: 0.0,
         is_exact: true,
     }
 }
@@ -80,8 +83,10 @@ fn a_second_group_wakes_another_core() {
 #[test]
 fn only_a_device_behind_a_link_pays_for_transfers() {
     let mut demand = random_demand(&mut ChaCha8Rng::seed_from_u64(0));
-    demand.buffers =
-        vec![BufferBytes { read: 8e9, written: 0.0 }, BufferBytes { read: 0.0, written: 2e9 }];
+    demand.buffers = vec![
+        BufferBytes { read: 8e9, written: 0.0, whole: 0.0 },
+        BufferBytes { read: 0.0, written: 2e9, whole: 0.0 },
+    ];
     let mut machine = Machine::named("apple-m1-cpu+a100").unwrap();
     machine.devices.gpu.link = Some(Link { latency: 1e-3, to_device: 4e9, to_host: 2e9 });
     let transfers = |launch| {

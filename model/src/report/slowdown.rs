@@ -25,10 +25,10 @@ pub struct Level {
 }
 
 #[derive(Default)]
-pub struct Slowdowns(FxHashMap<String, Vec<Prediction>>);
+pub struct Slowdowns(FxHashMap<String, Vec<PredictedSlowdown>>);
 
 #[derive(Deserialize)]
-struct Prediction {
+struct PredictedSlowdown {
     kernel: String,
     #[serde(flatten)]
     level: Level,
@@ -42,11 +42,11 @@ impl Slowdowns {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Stored {
-            predictions: Vec<Prediction>,
+            predictions: Vec<PredictedSlowdown>,
         }
         let mut all = Self::default();
         for prediction in parse_versioned::<Stored>(path, text, PREDICTIONS_FORMAT)?.predictions {
-            let Prediction { kernel, level } = &prediction;
+            let PredictedSlowdown { kernel, level } = &prediction;
             if level.slowdown <= 0.0 {
                 let cause = format!("the slowdown of '{kernel}' must be above zero");
                 return Err(Error::in_file(path, cause));

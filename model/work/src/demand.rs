@@ -1,6 +1,6 @@
 //! What a launch asks of any device.
 
-use crate::program::{Evaluator, Slot};
+use crate::program::Slot;
 use crate::{Buffer, Counts, Formula, Number, Pattern, Traffic};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -8,6 +8,8 @@ pub struct Demand<N = f64> {
     pub counts: Counts<N>,
     /// The work-items in a work-group, or 0 where the driver chooses.
     pub group_size: N,
+    /// The bytes of local memory that each work-group takes.
+    pub local_bytes: N,
     /// These are in the order of the formula's buffers.
     pub buffers: Vec<BufferBytes<N>>,
     pub streams: Vec<Stream<N>>,
@@ -19,6 +21,8 @@ pub struct Demand<N = f64> {
 pub struct BufferBytes<N = f64> {
     pub read: N,
     pub written: N,
+    /// The kernel may reach any of this many bytes, so all are moved. It is 0 for most buffers.
+    pub whole: N,
 }
 
 /// Accesses of one pattern, to memory of one size.
@@ -33,21 +37,33 @@ impl<N: Number> BufferBytes<N> {
     pub fn reached(&self) -> N {
         self.read.max(self.written)
     }
+
+    /// The bytes that a device must be sent. A part that is not overwritten must be kept.
+    pub fn sent(&self) -> N {
+        let kept = self.written.if_positive(self.whole - self.written, 0.0.into());
+        self.whole.if_positive((self.read + kept).if_positive(self.whole, 0.0.into()), self.read)
+    }
+
+    pub fn fetched(&self) -> N {
+        self.whole.if_positive(self.written.if_positive(self.whole, 0.0.into()), self.written)
+    }
+
+    /// Applies the size that the host knows the buffer to have.
+    pub fn confine(&mut self, size: N, is_reached_anywhere: bool) {
+        let whole = if is_reached_anywhere { size } else { self.whole };
+        *self = Self { read: self.read.min(size), written: self.written.min(size), whole };
+    }
 }
 
 impl<N: Number> Demand<N> {
-    /// Runs the formula at the launch that `evaluator` stands for.
-    pub fn of(
-        formula: &Formula,
-        evaluator: &mut impl Evaluator<Number = N>,
-        group_size: N,
-    ) -> Self {
-        let results = formula.steps.run(evaluator);
+    /// `results` are those of the formula's steps at a launch.
+    pub fn of(formula: &Formula, results: &[N], group_size: N) -> Self {
         let count = |slot: Slot| results[slot.index()].to_count();
         let counts = Counts::from_fn(|which| count(formula.counts[which]).named(which.name()));
-        let bytes = |Buffer { name, read_bytes, written_bytes, .. }: &Buffer| BufferBytes {
+        let bytes = |Buffer { name, read_bytes, written_bytes, span, .. }: &Buffer| BufferBytes {
             read: count(*read_bytes).named(format_args!("read_of_{name}")),
             written: count(*written_bytes).named(format_args!("written_of_{name}")),
+            whole: span.map_or(0.0.into(), |it| count(it).named(format_args!("span_of_{name}"))),
         };
         let buffers = Vec::from_iter(formula.buffers.iter().map(bytes));
         let stream = |&Traffic { buffer, pattern, accesses }: &Traffic| {
@@ -59,7 +75,8 @@ impl<N: Number> Demand<N> {
             }
         };
         let streams = formula.traffic.iter().map(stream).collect();
-        Self { counts, group_size, buffers, streams, is_exact: formula.is_exact() }
+        let local_bytes = N::from(formula.declared_local_bytes as f64);
+        Self { counts, group_size, local_bytes, buffers, streams, is_exact: formula.is_exact() }
     }
 
     /// The bytes that the launch reaches in all its buffers.

@@ -1,13 +1,13 @@
 //! A kernel's work formula, as it is stored.
 
 use crate::program::{Parameter, Program, Slot, Step};
-use crate::{Count, Counts};
+use crate::{Argument, ArgumentValue, Count, Counts, PartPlace, Passed, Profile};
 use devmap_files::printable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-pub const FORMULA_FORMAT: u32 = 1;
+pub const FORMULA_FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -24,7 +24,13 @@ pub struct Formula {
     /// The kernel's `reqd_work_group_size`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub required_local: Option<[u64; 3]>,
-    /// The kernel's scalar arguments, in order.
+    /// True if its language lets the last work-group of a dimension be smaller, or does not say.
+    #[serde(default = "yes")]
+    pub allows_partial_groups: bool,
+    /// True if the counts hold at any global offset.
+    #[serde(default)]
+    pub follows_offset: bool,
+    /// The kernel's arguments in order, and then the parts of them that it reads.
     pub arguments: Vec<Argument>,
     pub counts: Counts<Slot>,
     pub buffers: Vec<Buffer>,
@@ -39,7 +45,37 @@ pub struct Formula {
     /// The functions that the kernel calls, and whose bodies its module lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_bodies: Vec<String>,
+    /// How the true counts may lie beyond the range that the steps give.
+    #[serde(default)]
+    pub leeway: Leeway,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub provisos: Vec<Proviso>,
     pub steps: Program,
+    /// A formula that is made to be stored has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Profile>,
+}
+
+/// The steps give each guess about trips and branches its range. Other guesses have none. Format 1
+/// does not tell which kind it made, so the default is that of both.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leeway {
+    pub may_be_less: bool,
+    pub may_be_more: bool,
+}
+
+/// The counts rest on an assumption only at the launches where this step is positive.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proviso {
+    pub violation: Slot,
+    #[serde(flatten)]
+    pub assumption: Assumption,
+}
+
+impl Default for Leeway {
+    fn default() -> Self {
+        Self { may_be_less: true, may_be_more: true }
+    }
 }
 
 /// Which work-items of one dimension a kernel can tell apart.
@@ -54,23 +90,21 @@ pub enum IdSpan {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Argument {
-    pub position: u32,
-    /// This is `argN` where the compiler dropped the name.
-    pub name: String,
-    /// The width of an integer. Other scalars have none.
-    pub bits: Option<u8>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Buffer {
+    /// A buffer in a structure, in a table or in a variable has a position from `FIRST_PART`.
     pub position: u32,
     pub name: String,
     /// Each byte counts once, however often it is reached.
     pub read_bytes: Slot,
     pub written_bytes: Slot,
-    /// True if data chooses some of its addresses, so that its bytes are guesses.
+    /// True if its bytes are guesses.
     pub is_estimated: bool,
+    /// True if the kernel may reach any part of it, so that all of it must be moved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reached_anywhere: bool,
+    /// The bytes within which it is then reached, where the code bounds them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Slot>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,10 +150,12 @@ pub enum Construct {
     Loop,
     Branch,
     Call,
+    Buffer,
     Launch,
 }
 
 impl Formula {
+    /// True if it assumes nothing itself. A launch may still leave something to be assumed.
     pub fn is_exact(&self) -> bool {
         self.assumptions.is_empty()
     }
@@ -140,11 +176,21 @@ impl Formula {
 
     /// The arguments that the work depends on, in order.
     pub fn needed_arguments(&self) -> Vec<&Argument> {
-        let needed = BTreeSet::from_iter(self.steps.parameters().filter_map(|it| match it {
-            Parameter::Argument { position, .. } => Some(position),
-            _ => None,
-        }));
+        let needed = BTreeSet::from_iter(self.steps.parameters().filter_map(Parameter::position));
         self.arguments.iter().filter(|argument| needed.contains(&argument.position)).collect()
+    }
+
+    /// Gives the values of the parts of the argument at `position`, from what a program passed.
+    pub fn parts_of(&self, position: u32, passed: Passed) -> impl Iterator<Item = ArgumentValue> {
+        self.arguments.iter().filter_map(move |it| it.value_in(position, passed))
+    }
+
+    /// Finds the part that lies at `place` of the argument at `position`.
+    pub fn part(&self, position: u32, place: PartPlace) -> Option<&Argument> {
+        let is_it = |it: &&Argument| {
+            it.part.as_ref().is_some_and(|part| (part.of, part.place) == (position, place))
+        };
+        self.arguments.iter().find(is_it)
     }
 
     /// Every step whose result is part of the answer.
@@ -155,13 +201,17 @@ impl Formula {
             .iter()
             .map(|(_, &slot)| slot)
             .chain(buffers)
+            .chain(self.buffers.iter().filter_map(|buffer| buffer.span))
+            .chain(self.provisos.iter().map(|proviso| proviso.violation))
             .chain(self.traffic.iter().map(|it| it.accesses))
     }
 
     fn check(&self) -> Result<(), String> {
-        let is_listed = |parameter| match parameter {
-            Parameter::Argument { position, .. } => self.argument(position).is_some(),
-            _ => true,
+        let is_listed = |it: Parameter| it.position().is_none_or(|at| self.argument(at).is_some());
+        let is_width = |bits: u8| (1..=64).contains(&bits);
+        let has_width = |argument: &Argument| match argument.part.as_ref().map(|part| part.ty) {
+            Some(crate::ScalarType::Integer(bits)) => is_width(bits),
+            _ => argument.bits.is_none_or(is_width),
         };
         let is_size = |size: &u64| (1..=crate::MAX_SIZE).contains(size);
         Err(match self.format {
@@ -182,6 +232,10 @@ impl Formula {
             {
                 "'traffic' names a buffer that the formula lacks".into()
             }
+            _ if !self.arguments.iter().all(has_width) => "an integer's width is impossible".into(),
+            _ if self.profile.as_ref().is_some_and(|profile| !profile.is_whole()) => {
+                "'profile' names a step that it lacks".into()
+            }
             _ if !self.required_local.iter().flatten().all(is_size) => {
                 "'required_local' is not a size".into()
             }
@@ -190,11 +244,8 @@ impl Formula {
     }
 }
 
-impl Argument {
-    /// False where the compiler dropped its name.
-    pub fn is_named(&self) -> bool {
-        self.name.strip_prefix("arg").is_none_or(|number| number.parse() != Ok(self.position))
-    }
+fn yes() -> bool {
+    true
 }
 
 fn is_zero(number: &u64) -> bool {

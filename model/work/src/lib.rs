@@ -15,24 +15,35 @@ pub mod domain;
 mod formula;
 mod launch;
 mod number;
+mod profile;
 pub mod program;
+mod ranges;
 mod readable;
 mod report;
+mod scalar;
 mod sizes;
 mod template;
+mod validate;
+mod values;
 mod work;
 
-pub use argument::{ArgumentKey, ArgumentValue};
+pub use argument::{
+    ANY_SIZE, Argument, ArgumentKey, ArgumentValue, FIRST_PART, Part, PartPlace, Passed,
+};
 pub use assume::{AssumedArgument, Scaling, SizeSource};
 pub use columns::LaunchColumns;
 pub use counts::{Count, Counts, MATRIX_SPEEDUP};
 pub use demand::{BufferBytes, Demand, Stream};
 pub use formula::{
-    Argument, Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, IdSpan, Pattern, Traffic,
+    Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, IdSpan, Leeway, Pattern, Proviso,
+    Traffic,
 };
-pub use launch::{DEFAULT_TRIPS, Launch};
+pub use launch::{ByLine, DEFAULT_TRIPS, Launch};
 pub use number::{Arithmetic, MAX_COUNT, Number};
+pub use profile::{AccessSite, Direction, LineWork, Profile, SourceLine};
 pub use report::{KernelWork, Whole};
-pub use sizes::{MAX_SIZE, Sizes};
+pub use scalar::{Scalar, ScalarType};
+pub use sizes::{MAX_SIZE, Offset, Sizes};
 pub use template::LaunchTemplate;
-pub use work::{LaunchError, Work};
+pub use validate::LaunchError;
+pub use work::Work;

@@ -31,6 +31,12 @@ impl Formula {
                 {
                     algebra.constant(1)
                 }
+                Parameter::Offset(_) => algebra.constant(0),
+                Parameter::Taken(taken) => algebra.constant(taken.usual.into()).over(64),
+                Parameter::TripsAt(_) => algebra.parameter(Parameter::Trips),
+                Parameter::MaxTripsAt(_) => algebra.parameter(Parameter::MaxTrips),
+                Parameter::Argument { position, .. } | Parameter::Cast { position, .. } => algebra
+                    .parameter(Parameter::Argument { position, bits: 32, is_unsigned: false }),
                 _ => algebra.parameter(parameter),
             })?;
             let mut writer = Writer {
@@ -185,6 +191,8 @@ impl<'a> Writer<'_, 'a> {
             Function::Maximum => format!("max({}, {})", self.sum(a), self.sum(b)),
             Function::Unsigned(bits) => format!("uint{bits}({})", self.sum(a)),
             Function::Power(base) => format!("{base}^{}", self.factor(a)),
+            Function::SquareRoot => format!("floor(sqrt({}))", self.sum(a)),
+            Function::Mean => format!("({})", self.sum(operands[2] + a * (b - operands[2]))),
             Function::Digits(2) => format!("bits({})", self.sum(a)),
             Function::Digits(base) => format!("digits({}, {base})", self.sum(a)),
         }
@@ -207,17 +215,17 @@ impl<'a> Writer<'_, 'a> {
 
     fn parameter(&self, parameter: Parameter) -> String {
         let axis = |name, at: u8| format!("{name}.{}", char::from(b'x' + at));
+        let argument = parameter.position().and_then(|at| self.formula.argument(at));
+        let name = argument.map(|argument| printable(&argument.name)).unwrap_or_default();
         match parameter {
             Parameter::Global(at) => axis("global", at),
             Parameter::Local(at) => axis("local", at),
             Parameter::Groups(at) => axis("groups", at),
             Parameter::Trips => "trips".into(),
             Parameter::MaxTrips => "max_trips".into(),
-            Parameter::Argument { position, .. } => self
-                .formula
-                .argument(position)
-                .map(|argument| printable(&argument.name))
-                .unwrap_or_default(),
+            Parameter::Numerator(_) => format!("numerator({name})"),
+            Parameter::Denominator(_) => format!("denominator({name})"),
+            _ => name,
         }
     }
 

@@ -1,5 +1,6 @@
 //! One kernel's work, as text and as JSON.
 
+use crate::algebra::Range;
 use crate::{Assumption, Count, Counts, Formula, Sizes, Work};
 use devmap_files::{align_columns, printable};
 use serde::{Serialize, Serializer};
@@ -11,6 +12,10 @@ pub struct KernelWork {
     pub formula: Formula,
     /// The counts at a launch, if one was given.
     pub work: Option<Work>,
+    /// The range of each of those counts.
+    pub ranges: Option<Counts<Range>>,
+    /// What is odd about the launch.
+    pub oddities: Vec<String>,
 }
 
 /// A count, which JSON shows without a fraction wherever a 64-bit integer holds it.
@@ -38,27 +43,42 @@ impl fmt::Display for Whole {
 }
 
 impl KernelWork {
-    pub fn assumptions(&self) -> Vec<&Assumption> {
-        self.formula
-            .assumptions
-            .iter()
-            .chain(self.work.iter().flat_map(|work| &work.assumptions))
-            .collect()
+    pub fn assumptions(&self) -> Vec<Assumption> {
+        let unknown_sizes =
+            || self.formula.buffers.iter().filter_map(crate::Buffer::unknown_size).collect();
+        let further =
+            self.work.as_ref().map_or_else(unknown_sizes, |work| work.assumptions.clone());
+        [self.formula.assumptions.clone(), further].concat()
     }
 
     fn counts(&self, work: &Work) -> String {
         let count = |(count, &value): (Count, &f64)| {
-            [count.name().to_owned(), Whole(value).to_string(), count.meaning().to_owned()]
+            let range = match self.ranges.map(|ranges| ranges[count]) {
+                Some(Range { least, most: f64::INFINITY }) => format!("; {} or more", Whole(least)),
+                Some(Range { least, most }) if least < most => {
+                    format!("; from {} to {}", Whole(least), Whole(most))
+                }
+                _ => String::new(),
+            };
+            [
+                count.name().to_owned(),
+                Whole(value).to_string(),
+                format!("{}{range}", count.meaning()),
+            ]
         };
         let mut lines: Vec<_> =
             work.demand.counts.iter().filter(|(_, value)| **value != 0.0).map(count).collect();
         for (buffer, bytes) in self.formula.buffers.iter().zip(&work.demand.buffers) {
-            let note = if buffer.is_estimated { "a guess, as data chooses them" } else { "" };
+            let note = match Whole(bytes.whole) {
+                whole if whole.0 > 0.0 => format!("at most; anywhere in {whole} bytes"),
+                _ if buffer.is_estimated => "a guess, as data chooses them".into(),
+                _ => String::new(),
+            };
             for (which, value) in [("read", bytes.read), ("written", bytes.written)] {
                 let line = [
                     format!("{}.{which}_bytes", buffer.name),
                     Whole(value).to_string(),
-                    note.to_owned(),
+                    note.clone(),
                 ];
                 lines.extend((value != 0.0).then_some(line));
             }
@@ -83,7 +103,11 @@ impl fmt::Display for KernelWork {
                     if has_arguments { "; shown for arguments above 0" } else { "" }
                 )?;
                 self.formula.equations().iter().try_for_each(|line| writeln!(f, "  {line}"))?;
-                let guessed = self.formula.buffers.iter().filter(|buffer| buffer.is_estimated);
+                let guessed = self
+                    .formula
+                    .buffers
+                    .iter()
+                    .filter(|it| it.is_estimated && !it.is_reached_anywhere);
                 for buffer in guessed {
                     writeln!(
                         f,
@@ -93,9 +117,10 @@ impl fmt::Display for KernelWork {
                 }
             }
         }
+        self.oddities.iter().try_for_each(|oddity| writeln!(f, "  note: {oddity}"))?;
         assumptions.iter().try_for_each(|assumption| writeln!(f, "  note: {assumption}"))?;
         let lacks_line =
-            |it: &&Assumption| it.line.is_none() && it.construct != crate::Construct::Launch;
+            |it: &Assumption| it.line.is_none() && it.construct < crate::Construct::Buffer;
         if !assumptions.is_empty() && assumptions.iter().all(lacks_line) {
             writeln!(f, "  note: compile with -g or -gline-tables-only for source lines")?;
         }
@@ -109,7 +134,7 @@ impl Serialize for KernelWork {
         struct Shown<'a> {
             name: &'a str,
             exact: bool,
-            assumptions: Vec<&'a Assumption>,
+            assumptions: Vec<Assumption>,
             #[serde(flatten)]
             launch: Option<AtLaunch<'a>>,
             #[serde(flatten)]
@@ -120,33 +145,42 @@ impl Serialize for KernelWork {
             global: Sizes,
             local: Sizes,
             counts: Counts<Whole>,
+            low: Counts<Whole>,
+            /// A count with no upper bound has null here.
+            high: Counts<Whole>,
             buffers: Vec<BufferShown<'a>>,
         }
         #[derive(Serialize)]
         struct BufferShown<'a> {
             name: &'a str,
-            position: u32,
+            position: Option<u32>,
             read_bytes: Whole,
             written_bytes: Whole,
             estimated: bool,
+            sent_bytes: Whole,
+            fetched_bytes: Whole,
         }
         #[derive(Serialize)]
         struct AtAnyLaunch<'a> {
             equations: Vec<String>,
             formula: &'a Formula,
         }
-        let Self { name, formula, work } = self;
-        let launch = work.as_ref().map(|work| AtLaunch {
+        let Self { name, formula, work, ranges, .. } = self;
+        let launch = work.as_ref().zip(*ranges).map(|(work, ranges)| AtLaunch {
             global: work.global,
             local: work.local,
             counts: Counts::from_fn(|count| Whole(work.demand.counts[count])),
+            low: Counts::from_fn(|count| Whole(ranges[count].least)),
+            high: Counts::from_fn(|count| Whole(ranges[count].most)),
             buffers: (formula.buffers.iter().zip(&work.demand.buffers))
                 .map(|(buffer, bytes)| BufferShown {
                     name: &buffer.name,
-                    position: buffer.position,
+                    position: Some(buffer.position).filter(|&at| at < crate::FIRST_PART),
                     read_bytes: Whole(bytes.read),
                     written_bytes: Whole(bytes.written),
                     estimated: buffer.is_estimated,
+                    sent_bytes: Whole(bytes.sent()),
+                    fetched_bytes: Whole(bytes.fetched()),
                 })
                 .collect(),
         });

@@ -12,6 +12,10 @@ pub const MAX_SIZE: u64 = 1 << 53;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sizes([u64; 3]);
 
+/// A global offset, which is written as sizes are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Offset(pub [u64; 3]);
+
 impl Sizes {
     /// Gives `None` if a size is 0 or above `MAX_SIZE`.
     pub fn new(sizes: [u64; 3]) -> Option<Self> {
@@ -38,22 +42,48 @@ impl Sizes {
     }
 }
 
+/// Reads up to three numbers. Those that are left out are `least`, which none is below.
+fn parse(text: &str, least: u64) -> Option<[u64; 3]> {
+    let mut sizes = [least; 3];
+    for (at, part) in text.split(['x', 'X', '×']).map(str::trim).enumerate() {
+        // `512,512` is two sizes to some, and one number to others.
+        let is_grouped = part.contains(|c: char| c == ',' || c.is_whitespace());
+        let size = parse_count(part).ok().filter(|size| (least..=MAX_SIZE).contains(size));
+        *sizes.get_mut(at)? = size.filter(|_| !is_grouped)?;
+    }
+    Some(sizes)
+}
+
 impl FromStr for Sizes {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let parts: Vec<&str> = text.split(['x', 'X', '×']).collect();
-        let mut sizes = [1; 3];
-        for (size, part) in sizes.iter_mut().zip(&parts) {
-            *size = parse_count(part).unwrap_or(0);
-        }
-        Self::new(sizes).filter(|_| parts.len() <= 3).ok_or_else(|| {
+        parse(text, 1).map(Self).ok_or_else(|| {
             format!(
                 "'{}' is not a launch size; write one to three numbers from 1 to 2^53, \
-                 such as 1048576 or 1024x1024",
+                 without commas or spaces, such as 1048576 or 1024x1024",
                 text.trim()
             )
         })
+    }
+}
+
+impl FromStr for Offset {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        parse(text, 0).map(Self).ok_or_else(|| {
+            format!(
+                "'{}' is not an offset; write one to three numbers, such as 4096 or 0x64",
+                text.trim()
+            )
+        })
+    }
+}
+
+impl fmt::Display for Offset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.map(|offset| offset.to_string()).join("x"))
     }
 }
 

@@ -1,9 +1,12 @@
 //! A formula's value at one launch.
 
 use crate::program::{Parameter, Sampler};
-use crate::{Assumption, Construct, Demand, Formula, Launch, Sizes};
+use crate::values::Values;
+use crate::{
+    ANY_SIZE, Assumption, Buffer, Construct, Demand, Formula, IdSpan, Launch, LaunchError, Leeway,
+    Number, PartPlace, Sizes,
+};
 use devmap_files::printable;
-use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Work {
@@ -13,18 +16,15 @@ pub struct Work {
     pub demand: Demand,
     /// What was assumed of this launch, besides the formula's own assumptions.
     pub assumptions: Vec<Assumption>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum LaunchError {
-    /// The formula needs the global size or these arguments, which were not given.
-    Missing { global: bool, arguments: Vec<String> },
-    /// An argument's integer type of this many bits cannot hold its value.
-    OutOfRange { name: String, value: f64, bits: u8 },
+    /// True if some of those leave the counts themselves in doubt, and not just a buffer's size.
+    pub(crate) has_doubtful_counts: bool,
 }
 
 impl Formula {
+    /// The launch must have the global size and each integer argument that the work depends on.
+    /// Any part of an argument that it lacks is assumed.
     pub fn evaluate(&self, launch: &Launch) -> Result<Work, LaunchError> {
+        self.validate(launch)?;
         self.work(launch, false)
     }
 
@@ -33,98 +33,169 @@ impl Formula {
         self.work(launch, true)
     }
 
-    fn work(&self, launch: &Launch, is_rough: bool) -> Result<Work, LaunchError> {
-        let arguments = self.argument_values(launch)?;
-        let global = launch.global.expect("checked with the arguments");
-        let stated = launch.stated_local().or(self.required_local.and_then(Sizes::new));
-        let local = stated.unwrap_or_else(|| global.usual_local());
-        let parameter = |parameter| match parameter {
-            Parameter::Global(at) => global.get()[usize::from(at)] as f64,
-            Parameter::Local(at) => local.get()[usize::from(at)] as f64,
-            Parameter::Groups(at) => {
-                global.get()[usize::from(at)].div_ceil(local.get()[usize::from(at)]) as f64
-            }
-            Parameter::Trips => launch.data_trips(),
-            Parameter::MaxTrips => launch.max_trips(),
-            Parameter::Argument { position, .. } => {
-                arguments.iter().find(|given| given.0 == position).map_or(0.0, |given| given.1)
-            }
-        };
-        let mut sampler =
-            if is_rough { Sampler::rough(parameter) } else { Sampler::new(parameter) };
-        let mut demand = Demand::of(self, &mut sampler, stated.map_or(0, Sizes::product) as f64);
-        let guessed_local = stated.is_none().then_some(local);
-        let assumptions = self.assumed_at_launch(sampler.has_sampled, guessed_local);
-        demand.is_exact &= assumptions.is_empty();
-        Ok(Work { global, local, demand, assumptions })
-    }
-
-    /// The position and value of each argument that the steps use.
-    fn argument_values(&self, launch: &Launch) -> Result<Vec<(u32, f64)>, LaunchError> {
-        let (mut values, mut missing) = (Vec::new(), Vec::new());
-        for parameter in self.steps.parameters() {
-            let Parameter::Argument { position, bits, is_unsigned } = parameter else { continue };
-            let name = self.argument(position).map_or("", |argument| &argument.name);
-            let Some(value) = launch.argument(position, name) else {
-                missing.push((position, name.to_owned()));
-                continue;
-            };
-            let modulus = (1u128 << bits) as f64;
-            if value.fract() != 0.0 || !(-modulus / 2.0..=modulus - 1.0).contains(&value) {
-                return Err(LaunchError::OutOfRange { name: name.to_owned(), value, bits });
-            }
-            values
-                .push((position, if is_unsigned && value < 0.0 { value + modulus } else { value }));
-        }
-        if launch.global.is_some() && missing.is_empty() {
-            return Ok(values);
-        }
-        missing.sort();
-        let arguments = missing.into_iter().map(|(_, name)| name).collect();
-        Err(LaunchError::Missing { global: launch.global.is_none(), arguments })
-    }
-
     /// True if the work depends on the work-group size.
     pub fn uses_local(&self) -> bool {
         self.steps.parameters().any(|it| matches!(it, Parameter::Local(_) | Parameter::Groups(_)))
     }
 
-    fn assumed_at_launch(
-        &self,
-        has_sampled: bool,
-        guessed_local: Option<Sizes>,
-    ) -> Vec<Assumption> {
-        let local = guessed_local.filter(|_| self.uses_local()).map(|local| {
-            format!("the work depends on the work-group size, which the driver chooses; assumed {local}, unless 'local' is given")
-        });
-        let sampled = has_sampled.then(|| {
-            "a sum with no closed form was estimated from a sample of its terms".to_owned()
-        });
-        let assumption =
-            |text| Assumption { file: None, line: None, construct: Construct::Launch, text };
-        local.into_iter().chain(sampled).map(assumption).collect()
+    fn work(&self, launch: &Launch, is_rough: bool) -> Result<Work, LaunchError> {
+        let (values, mut assumptions) = self.values(launch)?;
+        let parameter = |parameter| values.of(parameter);
+        let mut sampler =
+            if is_rough { Sampler::rough(parameter) } else { Sampler::new(parameter) };
+        let results = self.steps.run(&mut sampler);
+        let stated = self.stated_local(launch);
+        let mut demand = Demand::of(self, &results, stated.map_or(0, Sizes::product) as f64);
+        let [global, local] =
+            [values.global, values.local].map(|it| Sizes::new(it).expect("they were sizes"));
+        let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
+        assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
+        assumptions.extend(self.assumed_of_sizes(launch, global, local));
+        assumptions.extend(sampler.has_sampled.then(|| {
+            of_launch("a sum with no closed form was estimated from a sample of its terms".into())
+        }));
+        let has_doubtful_counts = !assumptions.is_empty();
+        assumptions.extend(self.apply_sizes(launch, &mut demand));
+        demand.is_exact &= assumptions.is_empty();
+        Ok(Work { global, local, demand, assumptions, has_doubtful_counts })
     }
-}
 
-impl fmt::Display for LaunchError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Missing { global, arguments } => {
-                let options =
-                    arguments.iter().map(|name| format!("'arg' {}=VALUE", printable(name)));
-                let needed: Vec<_> =
-                    global.then(|| "'global'".to_owned()).into_iter().chain(options).collect();
-                write!(f, "its work depends on values that were not given: {}", needed.join(", "))
+    /// Applies the sizes of memory that `launch` gives, and says which it lacks.
+    pub fn apply_sizes<N: Number>(
+        &self,
+        launch: &Launch,
+        demand: &mut Demand<N>,
+    ) -> Vec<Assumption> {
+        let mut unknown = Vec::new();
+        for (buffer, bytes) in self.buffers.iter().zip(&mut demand.buffers) {
+            match self.known_size(buffer, launch) {
+                Some(size) => bytes.confine(size.into(), buffer.is_reached_anywhere),
+                None => unknown.extend(buffer.unknown_size()),
             }
-            Self::OutOfRange { name, value, bits } => {
-                write!(
-                    f,
-                    "argument '{}' is an integer of {bits} bits, which cannot be {value}",
-                    printable(name)
-                )
+        }
+        demand.local_bytes = demand.local_bytes + self.passed_local_bytes(launch);
+        unknown
+    }
+
+    /// Gives the value of a parameter that reads an argument, if the launch has that.
+    pub fn given_value(&self, launch: &Launch, parameter: Parameter) -> Option<f64> {
+        let argument = self.argument(parameter.position()?)?;
+        let arguments = vec![(argument.position, launch.argument(argument)?)];
+        Some(
+            Values { formula: self, launch, global: [1; 3], local: [1; 3], arguments }
+                .of(parameter),
+        )
+    }
+
+    fn stated_local(&self, launch: &Launch) -> Option<Sizes> {
+        self.required_local.and_then(Sizes::new).or(launch.stated_local())
+    }
+
+    /// Looks the launch's values up, and says which parts of arguments it had to assume.
+    pub(crate) fn values<'l>(
+        &'l self,
+        launch: &'l Launch,
+    ) -> Result<(Values<'l>, Vec<Assumption>), LaunchError> {
+        let needed = self.needed_arguments();
+        let missing = needed.iter().filter(|it| launch.argument(it).is_none());
+        let (parts, wholes): (Vec<_>, Vec<_>) = missing.copied().partition(|it| it.part.is_some());
+        let Some(global) = launch.global.filter(|_| wholes.is_empty()) else {
+            let arguments = wholes.into_iter().map(|it| it.name.clone()).collect();
+            return Err(LaunchError::Missing { global: launch.global.is_none(), arguments });
+        };
+        let completed = (!parts.is_empty()).then(|| self.complete(launch));
+        let value = |it| completed.as_ref().unwrap_or(launch).argument(it).unwrap_or(0.0.into());
+        let assumed = parts.into_iter().map(|part| {
+            let name = printable(&part.name);
+            of_launch(match value(part) {
+                value if value == ANY_SIZE.into() => {
+                    format!("assumed that {name} is not null, unless 'arg' gives its bytes")
+                }
+                value => format!("assumed {name} = {value}, unless 'arg' gives it"),
+            })
+        });
+        let values = Values {
+            formula: self,
+            launch,
+            global: global.get(),
+            local: self.stated_local(launch).unwrap_or_else(|| global.usual_local()).get(),
+            arguments: needed.iter().map(|it| (it.position, value(it))).collect(),
+        };
+        Ok((values, assumed.collect()))
+    }
+
+    fn assumed_of_sizes(&self, launch: &Launch, global: Sizes, local: Sizes) -> Vec<Assumption> {
+        let is_partial = (0..3).any(|at| !global.get()[at].is_multiple_of(local.get()[at]));
+        let is_shaped =
+            launch.local.is_none() && self.required_local.is_none() && global.get()[1..] != [1, 1];
+        let of_group = match self.stated_local(launch) {
+            None if self.uses_local() => Some(format!(
+                "the work depends on the work-group size, which the driver chooses; assumed \
+                 {local}, unless 'local' is given"
+            )),
+            Some(_) if is_shaped && self.uses_local() => Some(format!(
+                "the work depends on the work-group's shape; assumed {local}, unless 'local' is given"
+            )),
+            Some(_) if is_partial && self.uses_local() => {
+                Some("the last work-group is not full, but counts as if it were".into())
             }
+            _ => None,
+        };
+        let ignores_offset = launch.has_offset()
+            && !self.follows_offset
+            && self.id_spans().contains(&IdSpan::Launch);
+        let of_offset = ignores_offset
+            .then(|| "the formula was stored without a global offset; assumed none".into());
+        of_group.into_iter().chain(of_offset).map(of_launch).collect()
+    }
+
+    fn known_size(&self, buffer: &Buffer, launch: &Launch) -> Option<f64> {
+        let given = |argument: Option<_>| Some(launch.argument(argument?)?.to_f64());
+        let of_image = |place| given(self.part(buffer.position, place));
+        let by_pixels = || {
+            let size = |axis| of_image(PartPlace::ImageSize(axis)).map(|size| size.max(1.0));
+            let planes = size(2).unwrap_or(1.0) * size(3).unwrap_or(1.0);
+            Some(of_image(PartPlace::PixelBytes)? * size(0)? * size(1)? * planes)
+        };
+        given(self.argument(buffer.position).filter(|it| it.part.is_some()))
+            .filter(|&size| size < ANY_SIZE as f64)
+            .or_else(by_pixels)
+    }
+
+    /// A pointer that is no buffer points to local memory, whose size the launch sets.
+    fn passed_local_bytes(&self, launch: &Launch) -> f64 {
+        let is_local = |argument: &&crate::Argument| {
+            argument.part.as_ref().is_some_and(|part| part.place == PartPlace::Size)
+                && self.buffers.iter().all(|buffer| buffer.position != argument.position)
+        };
+        let sizes = self.arguments.iter().filter(is_local).filter_map(|it| launch.argument(it));
+        sizes.map(|size| size.to_f64()).sum::<f64>() + launch.shared_bytes.unwrap_or(0) as f64
+    }
+
+    /// How far the true counts of `work` may lie beyond the steps' own range.
+    pub(crate) fn leeway_of(&self, work: &Work) -> Leeway {
+        match () {
+            _ if work.has_doubtful_counts => Leeway::default(),
+            _ if self.is_exact() => Leeway { may_be_less: false, may_be_more: false },
+            _ => self.leeway,
         }
     }
 }
 
-impl std::error::Error for LaunchError {}
+impl Buffer {
+    /// Says that its size is unknown, where only the host can tell it.
+    pub fn unknown_size(&self) -> Option<Assumption> {
+        (self.is_reached_anywhere && self.span.is_none()).then(|| Assumption {
+            construct: Construct::Buffer,
+            ..of_launch(format!(
+                "the code does not tell how much of '{0}' is reached; its size is unknown, unless \
+                 'arg' gives {0}=BYTES",
+                printable(&self.name)
+            ))
+        })
+    }
+}
+
+fn of_launch(text: String) -> Assumption {
+    Assumption { file: None, line: None, construct: Construct::Launch, text }
+}

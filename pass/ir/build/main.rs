@@ -40,6 +40,7 @@ fn main() {
         &[
             "src/shim/calls.cpp",
             "src/shim/copy.cpp",
+            "src/shim/fields.cpp",
             "src/shim/folding.cpp",
             "src/shim/passes.cpp",
             "src/shim/services.cpp",

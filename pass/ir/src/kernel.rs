@@ -87,8 +87,8 @@ impl<'m> Kernel<'m> {
     }
 
     /// Makes the kernel's work formula. Fails, with the reason, if its work cannot be counted.
-    pub fn work(self, budget: &Budget) -> Result<Formula, String> {
-        work::formula(self.0, budget)
+    pub fn work(self, budget: &Budget, purpose: work::Purpose) -> Result<Formula, String> {
+        work::formula(self.0, budget, purpose)
     }
 
     /// Tells where the given lines of `summarise`'s tokens came from.

@@ -24,6 +24,7 @@ pub use load::{Loaded, exit_on_fatal_errors, is_bitcode, with_module};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use value::demangle;
+pub use work::Purpose;
 
 /// This build is for the LLVM of this major version.
 pub const LLVM_MAJOR: u32 = match u32::from_str_radix(env!("DEVMAP_LLVM_MAJOR"), 10) {

@@ -73,6 +73,12 @@ unsafe extern "C" {
         touches_memory: &mut bool,
     ) -> *const c_char;
     pub fn devmap_debug_name(argument: LLVMValueRef, length: &mut usize) -> *const c_char;
+    pub fn devmap_declared_field(
+        argument: LLVMValueRef,
+        offset: u64,
+        is_behind: bool,
+    ) -> *mut c_char;
+    pub fn devmap_numbered_field(argument: LLVMValueRef, offset: u64) -> *mut c_char;
     pub fn devmap_case_value(switch: LLVMValueRef, case: c_uint) -> LLVMValueRef;
     pub fn devmap_least_size(layout: LLVMTargetDataRef, ty: LLVMTypeRef) -> u64;
     pub fn devmap_least_offset(layout: LLVMTargetDataRef, ty: LLVMTypeRef, field: c_uint) -> u64;

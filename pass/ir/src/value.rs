@@ -254,6 +254,27 @@ impl<'m> Value<'m> {
         (length != 0).then(|| llvm!(text(start, length)).into_owned())
     }
 
+    /// Gives the source's name, such as `.n`, for the part of an argument at this offset, or for the
+    /// part of what it points to. That needs -g.
+    pub fn declared_field(self, offset: u64, is_behind: bool) -> Option<String> {
+        let name = || llvm!(take_message(shim::devmap_declared_field(self.0, offset, is_behind)));
+        self.is_argument().then(name)?.filter(|name| !name.is_empty())
+    }
+
+    /// Names such a part by its place in the argument's type, as in `.0` or `.x`.
+    pub fn numbered_field(self, offset: u64) -> Option<String> {
+        self.is_argument()
+            .then(|| llvm!(take_message(shim::devmap_numbered_field(self.0, offset))))?
+    }
+
+    /// Lists the indices of an `extractvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        let is_extract =
+            self.is_instruction() && self.opcode() == Some(LLVMOpcode::LLVMExtractValue);
+        let count = if is_extract { llvm!(LLVMGetNumIndices(self.0)) } else { 0 };
+        (0..count as usize).map(|at| llvm!(*LLVMGetIndices(self.0).add(at))).collect()
+    }
+
     /// Lists a block's instructions.
     pub fn instructions(self) -> impl Iterator<Item = Self> {
         let first = self

@@ -2,8 +2,7 @@
 
 use devmap_machine::{BreakEven, Crossovers, Limit, Prediction, Predictor};
 use devmap_model::Device;
-use devmap_work::program::Parameter;
-use devmap_work::{ArgumentKey, ArgumentValue, DEFAULT_TRIPS, Launch, Scaling, SizeSource};
+use devmap_work::{ArgumentKey, ArgumentValue, DEFAULT_TRIPS, Launch, Scalar, Scaling, SizeSource};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
 /// A value that nothing fixes is taken to lie anywhere from 1 to the square of its usual value,
@@ -105,8 +104,12 @@ fn open_values<'s>(predictor: &Predictor, scaling: &'s Scaling) -> Vec<OpenValue
         name: it.name,
         usual: it.value,
     });
-    let lacks_trips = predictor.formula().steps.parameters().any(|it| it == Parameter::Trips)
-        && scaling.at(1).trips.is_none();
+    let given = scaling.at(1);
+    let lacks_trips = predictor
+        .formula()
+        .steps
+        .parameters()
+        .any(|it| it.is_trips() && given.stated(it).is_none());
     arguments.chain(lacks_trips.then_some(OpenValue::Trips)).collect()
 }
 
@@ -121,9 +124,9 @@ impl OpenValue<'_> {
 
     fn set(self, mut launch: Launch, value: f64) -> Launch {
         match self {
-            Self::Argument { position, .. } => {
-                launch.arguments.push(ArgumentValue { key: ArgumentKey::Position(position), value })
-            }
+            Self::Argument { position, .. } => launch
+                .arguments
+                .push(ArgumentValue { key: ArgumentKey::Position(position), value: value.into() }),
             Self::Trips => launch.trips = Some(value as u64),
         }
         launch
@@ -132,7 +135,7 @@ impl OpenValue<'_> {
 
 impl Serialize for Assumed {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let arguments = self.scaling.arguments().map(|it| (it.name, it.value as i64));
+        let arguments = self.scaling.arguments().map(|it| (it.name, Scalar::from(it.value)));
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("arguments", &std::collections::BTreeMap::from_iter(arguments))?;
         map.serialize_entry("size", &self.scaling.size)?;

@@ -7,12 +7,12 @@ use crate::work::formulas;
 use crate::{
     Basis, Decision, Fallback, ModelChoice, Options, Report, Skipped, Timing, rule, warnings,
 };
-use devmap_files::{Result, printable};
-use devmap_ir::{Budget, Kernel, Module};
-use devmap_machine::{Machine, PredictionError, Predictor};
+use devmap_files::{Error, Result, printable};
+use devmap_ir::{Budget, Kernel, Module, Purpose};
+use devmap_machine::{Machine, Predictor};
 use devmap_model::report::{KernelFormula, Slowdowns};
 use devmap_model::{Device, Model, Rule};
-use devmap_work::Launch;
+use devmap_work::{Formula, Launch};
 use std::cell::OnceCell;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,7 @@ pub struct Judge {
     classifier: OnceLock<Result<Model>>,
     launches: Launches,
     slowdowns: Slowdowns,
+    purpose: Purpose,
 }
 
 /// The decisions for one module.
@@ -35,12 +36,13 @@ pub struct Judged<'m> {
     pub kernels: Vec<(Kernel<'m>, Option<usize>)>,
     pub refused: Vec<Refused<'m>>,
     formulas: OnceCell<Vec<KernelFormula>>,
+    purpose: Purpose,
 }
 
 /// A kernel whose launch has a wrong value, or for which the machine lacks a figure.
 pub struct Refused<'m> {
     pub kernel: Kernel<'m>,
-    pub cause: PredictionError,
+    pub cause: String,
 }
 
 /// A kernel, and the launches at which it is to be decided.
@@ -54,18 +56,30 @@ struct Question<'q, 'm> {
 
 impl Judge {
     pub fn load(options: Options) -> Result<Self> {
+        options.check()?;
         let machine = options.timing_machine().map(Machine::named).transpose()?.map(Arc::new);
         if let (Some(machine), Some(level)) = (&machine, options.launch.interferers) {
             machine.contention_at(level)?;
         }
         let classifier = match machine {
-            Some(_) => OnceLock::new(),
-            None => Ok(options.classifier().load()?).into(),
+            Some(_) if options.model.is_none() => OnceLock::new(),
+            _ => Ok(options.classifier().load()?).into(),
         };
         let launches = options.launches.as_deref().map(Launches::read).transpose()?;
         let slowdowns = options.slowdown.as_deref().map(Slowdowns::read).transpose()?;
         let (launches, slowdowns) = (launches.unwrap_or_default(), slowdowns.unwrap_or_default());
-        Ok(Self { options, machine, classifier, launches, slowdowns })
+        let has_offset = options.launch.has_offset() || launches.have_offset();
+        let purpose = match options.embed || options.report.is_some() {
+            _ if has_offset => Purpose::Offsets,
+            true => Purpose::Storage,
+            false => Purpose::Decision,
+        };
+        Ok(Self { options, machine, classifier, launches, slowdowns, purpose })
+    }
+
+    /// Makes the formulas that a report would hold, whether or not one is written.
+    pub fn storing(self) -> Self {
+        Self { purpose: self.purpose.max(Purpose::Storage), ..self }
     }
 
     /// Gives the report of a module with no kernels, and the files that it depends on. A shipped
@@ -117,7 +131,8 @@ impl Judge {
         let questions = self.questions(module, file);
         let kernels = questions.iter().map(|question| (question.kernel, None)).collect();
         let (report, refused, formulas) = (self.empty_report(), Vec::new(), OnceCell::new());
-        let mut judged = Judged { module, report, kernels, refused, formulas };
+        let mut judged =
+            Judged { module, report, kernels, refused, formulas, purpose: self.purpose };
         let (budget, mut cut_short) = (Budget::of(module), Vec::new());
         for (at, question) in questions.iter().enumerate() {
             let formula = self.machine.as_ref().map(|_| judged.formulas()[at].formula());
@@ -127,7 +142,7 @@ impl Judge {
                         judged.report.warnings.extend(warnings::of_formula(
                             question.kernel,
                             &formula,
-                            &self.options.launch,
+                            &question.launches[0].1,
                         ));
                         let predictor = Predictor::new(machine.clone(), formula).into();
                         Ok(self.time(question, predictor).unwrap_or_else(|cause| {
@@ -175,13 +190,17 @@ impl Judge {
         report.warnings.extend(self.launches.warnings(None));
     }
 
-    /// Warns of the options that none of a command's kernels used, which go by `names`. In a build,
-    /// most modules rightly have no use for them.
-    pub fn warn_of_unused_options(&self, report: &mut Report, names: &[String]) {
+    /// Refuses the options that none of a command's kernels could use, which go by `names`. In a
+    /// build, most modules rightly have no use for them.
+    pub fn check_use_of_options(&self, report: &mut Report, names: &[String]) -> Result<()> {
         let (options, machine) = (&self.options, self.machine().map(Arc::as_ref));
+        if let Some(unused) = warnings::unused_option(options, &report.kernels) {
+            return Err(Error::new(unused));
+        }
         let unused =
             warnings::of_options(options, machine, &self.slowdowns, &report.kernels, names);
         report.warnings.extend(unused);
+        Ok(())
     }
 
     fn questions<'q, 'm>(&self, module: Module<'m>, file: &'q str) -> Vec<Question<'q, 'm>> {
@@ -218,9 +237,21 @@ impl Judge {
         &self,
         question: &Question,
         predictor: Arc<Predictor>,
-    ) -> std::result::Result<Vec<Decision>, PredictionError> {
+    ) -> std::result::Result<Vec<Decision>, String> {
         let decide = |(row, launch): &(Option<usize>, Launch)| {
-            let timing = Timing::new(&predictor, launch)?;
+            let located = |cause: String| match row {
+                Some(row) => format!("{}: {cause}", self.launches.place(*row)),
+                None => cause,
+            };
+            // Without names, a row's arguments get a warning, as the options' do.
+            let formula = &**predictor.formula();
+            let own = row.filter(|_| formula.arguments.iter().all(|it| it.is_named()));
+            if let Some(misfit) =
+                own.and_then(|row| Formula::misfit(&[formula], self.launches.launch(row)))
+            {
+                return Err(located(misfit));
+            }
+            let timing = Timing::new(&predictor, launch).map_err(|it| located(it.to_string()))?;
             let (p_gpu, rule) = (timing.p_gpu(), rule(&predictor, launch));
             Ok(self.decision(question, *row, p_gpu, rule, Basis::Timed(timing.into())))
         };
@@ -253,7 +284,8 @@ impl Judge {
 impl<'m> Judged<'m> {
     /// The formula of each of its kernels, also of those with no decision. They are counted once.
     pub fn formulas(&self) -> &[KernelFormula] {
-        self.formulas.get_or_init(|| formulas(self.module, self.kernels.iter().map(|it| it.0)))
+        self.formulas
+            .get_or_init(|| formulas(self.module, self.kernels.iter().map(|it| it.0), self.purpose))
     }
 
     /// Each kernel that has a decision, with its first.
@@ -282,8 +314,8 @@ impl<'m> Judged<'m> {
         }
     }
 
-    fn refuse(&mut self, question: &Question<'_, 'm>, cause: PredictionError) {
-        self.skip(question, cause.to_string());
+    fn refuse(&mut self, question: &Question<'_, 'm>, cause: String) {
+        self.skip(question, cause.clone());
         self.refused.push(Refused { kernel: question.kernel, cause });
     }
 

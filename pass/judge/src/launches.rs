@@ -86,6 +86,19 @@ impl Launches {
         rows.into_iter().map(|at| (at, &self.rows[at].launch)).collect()
     }
 
+    pub fn launch(&self, row: usize) -> &Launch {
+        &self.rows[row].launch
+    }
+
+    /// Gives a row's file and line.
+    pub fn place(&self, row: usize) -> String {
+        format!("{}:{}", self.path.display(), self.rows[row].line)
+    }
+
+    pub fn have_offset(&self) -> bool {
+        self.rows.iter().any(|row| row.launch.has_offset())
+    }
+
     /// Warns of the rows that met no kernel. Given a module's files, rows for other files are left
     /// to the compiles of those.
     pub fn warnings(&self, files: Option<&[&Path]>) -> Vec<String> {

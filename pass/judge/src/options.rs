@@ -3,7 +3,7 @@
 use crate::{ModelChoice, RECIPES};
 use devmap_files::{Error, Result, expand_home, parse_count, parse_size};
 use devmap_machine::DEFAULT_MACHINE;
-use devmap_work::{ArgumentValue, Launch};
+use devmap_work::{ArgumentValue, Launch, Sizes};
 use std::path::PathBuf;
 
 pub struct Definition {
@@ -32,8 +32,13 @@ pub const OPTIONS: &[Definition] = &[
     option("wgsize", "N", "The work-group size"),
     option("global", "SIZES", "The launch's global size, such as 1048576 or 1024x1024"),
     option("local", "SIZES", "Its work-group size, likewise. Without it, the driver chooses"),
-    option("arg", "NAME=VALUE", "A scalar argument, by its name or its position from 0; once for each that matters"),
-    option("trips", "N", "The trips to assume for loops that depend on data"),
+    option("grid", "SIZES", "CUDA's blocks in the launch, in place of global"),
+    option("block", "SIZES", "CUDA's threads in a block, in place of local"),
+    option("shared-bytes", "SIZE", "CUDA's dynamic shared memory for each block"),
+    option("offset", "SIZES", "The launch's global offset"),
+    option("arg", "NAME=VALUE", "An argument by its name or its position from 0, a part such as p.n or params[3], or a buffer's bytes; once for each that matters"),
+    option("trips", "[LINE=]N", "The trips of the loops that depend on data, or of the one at a source line"),
+    option("taken", "[LINE=]P", "The share of runs that take the branches on data, or the one at a source line"),
     switch("resident", "The data is where the kernel runs, and stays there"),
     option("launch-count", "N", "Launches that share one transfer; 1 by default"),
     option("interferers", "N", "Cores that load the memory; each device's slowdown model stretches its time"),
@@ -55,6 +60,8 @@ pub struct Options {
     /// The only kernel to judge.
     pub kernel: Option<String>,
     pub launch: Launch,
+    /// The launch's global size is this many work-groups.
+    pub grid: Option<Sizes>,
     pub launches: Option<PathBuf>,
     pub report: Option<PathBuf>,
     pub slowdown: Option<PathBuf>,
@@ -74,7 +81,7 @@ impl Options {
         route: &str,
         values: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> Result<()> {
-        let (mut shipped, mut has_folder) = (None, false);
+        let (mut shipped, mut has_folder, earlier) = (None, false, self.launch.arguments.len());
         for (name, value) in values.map(|(name, value)| (name.trim(), value.trim())) {
             shipped = shipped.or(matches!(name, "platform" | "recipe").then_some(name));
             has_folder |= name == "model";
@@ -82,6 +89,7 @@ impl Options {
                 return Err(Error::new(format!("{route}: give '{shipped}' or 'model', not both")));
             }
             self.set(name, value)
+                .and_then(|()| ArgumentValue::refuse_repeats(&self.launch.arguments[earlier..]))
                 .map_err(|cause| Error::new(format!("{route}: option '{name}': {cause}")))?;
         }
         Ok(())
@@ -104,10 +112,14 @@ impl Options {
             "kernel" => self.kernel = Some(value.to_owned()),
             "transfer" => launch.transfer = Some(parse_size(value)?),
             "wgsize" => launch.wgsize = Some(parse_count(value)?),
-            "global" => launch.global = Some(value.parse()?),
-            "local" => launch.local = Some(value.parse()?),
+            "global" => (launch.global, self.grid) = (Some(value.parse()?), None),
+            "grid" => (launch.global, self.grid) = (None, Some(value.parse()?)),
+            "shared-bytes" => launch.shared_bytes = Some(parse_size(value)?),
+            "offset" => launch.offset = Some(value.parse()?),
+            "local" | "block" => launch.local = Some(value.parse()?),
             "arg" => launch.arguments.extend(ArgumentValue::parse_list(value)?),
-            "trips" => launch.trips = Some(parse_count(value)?),
+            "trips" => launch.set_trips(value)?,
+            "taken" => launch.set_taken(value)?,
             "resident" => launch.resident = Some(parse_switch(value)?),
             "launch-count" => launch.launch_count = Some(check_launch_count(parse_count(value)?)?),
             "interferers" => launch.interferers = Some(parse_count(value)?),
@@ -118,7 +130,15 @@ impl Options {
             "embed" => self.embed = parse_switch(value)?,
             _ => {}
         }
-        Ok(())
+        match self.grid.filter(|_| self.launch.local.is_some()) {
+            Some(grid) => self.launch.set_grid(grid),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses options that need others, once all routes have been applied.
+    pub fn check(&self) -> Result<()> {
+        self.grid.map_or(Ok(()), |grid| self.launch.clone().set_grid(grid).map_err(Error::new))
     }
 
     /// The names and values that `apply` would turn into these options.
@@ -146,7 +166,11 @@ impl Options {
             ("embed", text(self.embed.then_some(true))),
             ("machine", self.machine.clone()),
             ("kernel", self.kernel.clone()),
-            ("global", text(launch.global)),
+            ("global", text(launch.global.filter(|_| self.grid.is_none()))),
+            ("grid", text(self.grid)),
+            ("offset", text(launch.offset)),
+            ("shared-bytes", text(launch.shared_bytes)),
+            ("taken", text(launch.taken)),
             ("local", text(launch.local)),
             ("trips", text(launch.trips)),
             ("resident", text(launch.is_resident().then_some(true))),
@@ -154,7 +178,20 @@ impl Options {
             ("interferers", text(launch.interferers)),
         ];
         let single = single.into_iter().filter_map(|(name, value)| Some((name, value?)));
-        single.chain(launch.arguments.iter().map(|it| ("arg", it.to_string()))).collect()
+        let trips =
+            launch.trips_at.iter().map(|(line, trips)| ("trips", format!("{line}={trips}")));
+        let taken =
+            launch.taken_at.iter().map(|(line, share)| ("taken", format!("{line}={share}")));
+        let is_last = |&(at, it): &(usize, &ArgumentValue)| {
+            launch.arguments[at + 1..].iter().all(|later| later.key != it.key)
+        };
+        let arguments = launch
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(is_last)
+            .map(|(_, it)| ("arg", it.to_string()));
+        single.chain(trips).chain(taken).chain(arguments).collect()
     }
 
     /// The machine whose times decide. There is none where only a classifier was named.

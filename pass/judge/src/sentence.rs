@@ -4,7 +4,7 @@ use crate::{Assumed, Basis, Classification, Decision, Timing};
 use devmap_files::{printable, show_seconds, show_size};
 use devmap_machine::contention::Stretch;
 use devmap_model::Device;
-use devmap_work::Sizes;
+use devmap_work::{Buffer, Sizes};
 use std::fmt;
 
 /// Pieces of text with their keys. Plain words have the key `String`, as in LLVM's own remarks.
@@ -69,6 +69,20 @@ impl Sentence {
         if let Some(assumed) = &timing.assumed {
             self.add_assumed(assumed, prediction.device());
         }
+        for oddity in timing.predictor.formula().oddities(&timing.given) {
+            self.add("; ", "Note", oddity);
+        }
+        let buffers = timing.predictor.formula().buffers.iter();
+        let is_unknown = |it: &&Buffer| {
+            it.unknown_size().is_some_and(|it| prediction.work.assumptions.contains(&it))
+        };
+        let unknown = buffers.filter(is_unknown).map(|it| printable(&it.name)).next();
+        let is_moved = !launch.is_resident() && timing.given.transfer.is_none();
+        self.add_some(
+            "; ",
+            "UnknownSize",
+            unknown.filter(|_| is_moved).map(|it| format!("the size of {it} is unknown")),
+        );
         for (device, obstacle) in prediction.obstacles.iter() {
             let words = obstacle.map(|obstacle| format!("the {} {obstacle}", device.name()));
             self.add_some("; ", "CannotRun", words);

@@ -52,7 +52,8 @@ fn of_missing_bodies(name: &str, missing: &[String]) -> Option<String> {
 
 /// Plain clang drops the arguments' names, and an `arg` that goes by one would then do nothing.
 fn of_dropped_names(name: &str, formula: &Formula, launch: &Launch) -> Option<String> {
-    let lacks_value = |it: &&Argument| !it.is_named() && launch.argument(it.position, "").is_none();
+    let lacks_value =
+        |it: &&Argument| !it.is_named() && it.part.is_none() && launch.argument(it).is_none();
     let mut unknown = launch.unknown_arguments([formula].into_iter());
     let key = unknown.find(|key| matches!(key, ArgumentKey::Name(_)))?;
     let first = formula.needed_arguments().into_iter().find(lacks_value)?;
@@ -91,13 +92,7 @@ pub(crate) fn of_options(
         warnings.push(format!("{path}: it names none of these kernels"));
     }
     match machine {
-        None => warnings.extend(of_launch_without_machine(options)),
         Some(machine) if !decisions.is_empty() => {
-            let formulas =
-                decisions.iter().filter_map(|it| Some(&**it.timing()?.predictor.formula()));
-            warnings.extend(options.launch.unknown_arguments(formulas).map(|key| {
-                format!("no kernel has a scalar argument '{}'", printable(&key.to_string()))
-            }));
             let contention = options
                 .launch
                 .interferers
@@ -112,7 +107,7 @@ pub(crate) fn of_options(
                 )
             }));
         }
-        Some(_) => {}
+        _ => {}
     }
     if let Some(path) = slowdown_file {
         let unmatched = slowdowns.unmatched(names).into_iter();
@@ -123,14 +118,34 @@ pub(crate) fn of_options(
     warnings
 }
 
-fn of_launch_without_machine(options: &Options) -> Option<String> {
-    const FOR_TIMES: [&str; 6] =
-        ["global", "arg", "trips", "resident", "launch-count", "interferers"];
-    let mut names = Vec::from_iter(options.list().into_iter().map(|(name, _)| name));
-    names.retain(|name| FOR_TIMES.contains(name));
-    names.dedup();
-    (!names.is_empty())
-        .then(|| format!("a classifier has no use for these options: {}", names.join(", ")))
+/// Names an option that has changed none of the decisions, and could not have.
+pub(crate) fn unused_option(options: &Options, decisions: &[Decision]) -> Option<String> {
+    const FOR_TIMES: [&str; 10] = [
+        "global",
+        "grid",
+        "offset",
+        "shared-bytes",
+        "arg",
+        "trips",
+        "taken",
+        "resident",
+        "launch-count",
+        "interferers",
+    ];
+    let launch = &options.launch;
+    if options.timing_machine().is_none() {
+        let (name, _) = options.list().into_iter().find(|(name, _)| FOR_TIMES.contains(name))?;
+        return Some(format!(
+            "a classifier has no use for '{name}'; leave it out, or let a machine's times decide"
+        ));
+    } else if launch.is_resident() && launch.transfer.is_some() {
+        return Some(
+            "'resident' says that nothing is moved, so 'transfer' would do nothing".into(),
+        );
+    }
+    let formulas = decisions.iter().map(|it| Some(&**it.timing()?.predictor.formula()));
+    let formulas = formulas.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;
+    Formula::misfit(&formulas, launch)
 }
 
 fn listed(names: &[String]) -> String {

@@ -2,7 +2,7 @@
 
 use crate::guard::guarded;
 use devmap_files::printable;
-use devmap_ir::{Budget, Kernel, Module};
+use devmap_ir::{Budget, Kernel, Module, Purpose};
 use devmap_model::report::KernelFormula;
 use devmap_work::{KernelWork, Launch};
 
@@ -10,10 +10,11 @@ use devmap_work::{KernelWork, Launch};
 pub fn formulas<'m>(
     module: Module<'m>,
     kernels: impl IntoIterator<Item = Kernel<'m>>,
+    purpose: Purpose,
 ) -> Vec<KernelFormula> {
     let budget = Budget::of(module);
     let count = |kernel: Kernel| {
-        let formula = guarded(|| kernel.work(&budget)).map(Into::into);
+        let formula = guarded(|| kernel.work(&budget, purpose)).map(Into::into);
         KernelFormula::new(kernel.name().into_owned(), kernel.names().into_iter().nth(1), formula)
     };
     kernels.into_iter().map(count).collect()
@@ -27,6 +28,7 @@ pub fn count_work(
     launch: &Launch,
 ) -> Vec<Result<KernelWork, Uncounted>> {
     let budget = Budget::of(module);
+    let purpose = if launch.has_offset() { Purpose::Offsets } else { Purpose::Storage };
     let is_wanted =
         |names: Vec<String>| only.is_none_or(|only| names.iter().any(|name| name == only));
     let kernels = module.kernels().into_iter().filter(|kernel| is_wanted(kernel.names()));
@@ -37,10 +39,12 @@ pub fn count_work(
             reason,
             is_launch_at_fault,
         };
-        let formula = guarded(|| kernel.work(&budget)).map_err(|reason| failure(reason, false))?;
+        let formula =
+            guarded(|| kernel.work(&budget, purpose)).map_err(|reason| failure(reason, false))?;
         let work = launch.has_work_values().then(|| formula.evaluate(launch)).transpose();
         let work = work.map_err(|error| failure(error.to_string(), true))?;
-        Ok(KernelWork { name, formula, work })
+        let ranges = work.as_ref().map(|work| formula.ranges(launch, work));
+        Ok(KernelWork { name, oddities: formula.oddities(launch), formula, work, ranges })
     };
     kernels.map(count).collect()
 }

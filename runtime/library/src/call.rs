@@ -1,6 +1,6 @@
 //! A launch as a host program has it at hand.
 
-use devmap_work::{ArgumentKey, ArgumentValue, Launch, Sizes};
+use devmap_work::{ArgumentKey, ArgumentValue, Formula, Launch, Offset, Passed, Sizes};
 
 /// This is `devmap_call` of the C interface. 0 stands for a value that is not given.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -9,6 +9,9 @@ pub struct Call<'a> {
     pub local: [u64; 3],
     /// These go by position. An integer has its value, and in a plan a buffer has its index.
     pub arguments: &'a [i64],
+    /// What the program passed at each position, for the parts of arguments and buffers' sizes.
+    pub passed: &'a [(u32, Passed<'a>)],
+    pub offset: [u64; 3],
     pub launch_count: u64,
     /// The trips of loops that depend on data. Here, 0 is a number of trips.
     pub trips: Option<u64>,
@@ -18,7 +21,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    pub(crate) fn launch(&self) -> Result<Launch, String> {
+    pub(crate) fn launch(&self, formula: &Formula) -> Result<Launch, String> {
         let given = |value: u64| (value > 0).then_some(value);
         let sizes = |name: &str, sizes: [u64; 3]| {
             Sizes::new(sizes.map(|size| size.max(1)))
@@ -26,12 +29,21 @@ impl Call<'_> {
         };
         let argument = |(position, &value): (u32, &i64)| ArgumentValue {
             key: ArgumentKey::Position(position),
-            value: value as f64,
+            value: value.into(),
         };
+        let is_integer =
+            |it: &(u32, &i64)| formula.argument(it.0).is_some_and(|it| it.bits.is_some());
+        let parts = self.passed.iter().flat_map(|&(at, passed)| formula.parts_of(at, passed));
         Ok(Launch {
             global: (self.global[0] > 0).then(|| sizes("global", self.global)).transpose()?,
             local: (self.local != [0; 3]).then(|| sizes("local", self.local)).transpose()?,
-            arguments: (0..).zip(self.arguments).map(argument).collect(),
+            arguments: (0..)
+                .zip(self.arguments)
+                .filter(is_integer)
+                .map(argument)
+                .chain(parts)
+                .collect(),
+            offset: Some(Offset(self.offset)),
             trips: self.trips,
             resident: Some(self.resident),
             launch_count: given(self.launch_count),

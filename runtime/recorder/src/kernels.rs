@@ -91,9 +91,11 @@ pub unsafe fn grid(
     local: *const usize,
 ) -> Option<Grid> {
     let sizes = |first: *const usize, unused: u64| {
-        // SAFETY: as the caller promises.
-        let read = |at: cl_uint| unsafe { *first.add(at as usize) as u64 };
-        let size = |at| if at < dimensions { read(at) } else { unused };
+        let size = |at| match at < dimensions {
+            // SAFETY: as the caller promises.
+            true => unsafe { *first.add(at as usize) as u64 },
+            false => unused,
+        };
         (!first.is_null()).then(|| [0, 1, 2].map(size))
     };
     let global = sizes(global, 1).filter(|global| !global.contains(&0))?;

@@ -225,6 +225,12 @@ impl Number for Expr<'_> {
             Function::Unsigned(bits) => a.unless_negative(a, a + (1u128 << bits) as f64),
             Function::Power(base) => with_base("devmap_power", base),
             Function::Digits(base) => with_base("devmap_digits", base),
+            Function::SquareRoot => {
+                let root =
+                    Self::call("floor", [a.max(0.0.into()).powf(0.5.into())], |[it]| it.floor());
+                a.unless_negative(root, (-1.0).into())
+            }
+            Function::Mean => a * b + (Self::from(1.0) - a) * c,
             Function::And => binary("devmap_and"),
             Function::Or => binary("devmap_or"),
             Function::Xor => binary("devmap_xor"),

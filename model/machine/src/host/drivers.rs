@@ -18,7 +18,7 @@ const VARIABLES: [&str; 12] = [
 
 /// The output of `devmap devices --gpus`.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Answer {
+pub(super) struct GpuReport {
     pub gpus: Vec<ReportedGpu>,
     /// Why a driver that is installed gave no answer.
     pub faults: Vec<String>,
@@ -39,7 +39,7 @@ pub(super) struct ReportedGpu {
     pub local_bytes: Option<u64>,
 }
 
-pub(super) fn ask(system: &System) -> Answer {
+pub(super) fn ask(system: &System) -> GpuReport {
     let command = match find_command() {
         Ok(command) => command,
         Err(cause) => return failed(cause),
@@ -52,11 +52,11 @@ pub(super) fn ask(system: &System) -> Answer {
     kept(&[circumstances(system, &command).as_bytes()], complete).unwrap_or_else(|answer| answer)
 }
 
-fn failed(cause: String) -> Answer {
-    Answer { gpus: Vec::new(), faults: vec![cause] }
+fn failed(cause: String) -> GpuReport {
+    GpuReport { gpus: Vec::new(), faults: vec![cause] }
 }
 
-fn run(command: &Path) -> Answer {
+fn run(command: &Path) -> GpuReport {
     let mut child = Command::new(command);
     // A recording of the calling program must not take in this one.
     child.args(["devices", "--gpus"]).env_remove("OPENCL_LAYERS");

@@ -1,6 +1,6 @@
 //! This computer's GPU, from its drivers or else from the PCI bus.
 
-use super::drivers::{Answer, ReportedGpu};
+use super::drivers::{GpuReport, ReportedGpu};
 use super::{Found, System, leading_number, pci};
 use crate::catalogue::{self, Entry};
 use crate::{Doubles, Kind, Limits, Sheet};
@@ -19,7 +19,10 @@ const RELATIVES: [(&str, &str, &str); 6] = [
 const INSTEAD: &str =
     "to compare its CPU with a GPU from `devmap machines`, name the machine as in host+rtx-4070";
 
-pub(super) fn describe(system: &System, Answer { gpus, faults }: Answer) -> Result<Found, String> {
+pub(super) fn describe(
+    system: &System,
+    GpuReport { gpus, faults }: GpuReport,
+) -> Result<Found, String> {
     let cards = pci::cards(system);
     let mut unknown = Vec::new();
     let mut found = Vec::from_iter(gpus.iter().map(from_driver));

@@ -1,6 +1,6 @@
 //! Computers are mocked as trees of the kernel's files. No test here needs a GPU.
 
-use super::drivers::{Answer, ReportedGpu, circumstances};
+use super::drivers::{GpuReport, ReportedGpu, circumstances};
 use super::*;
 use crate::{Doubles, catalogue};
 
@@ -49,7 +49,7 @@ impl Mock {
     }
 
     fn gpu(&self, gpus: Vec<ReportedGpu>) -> Result<Found, String> {
-        gpu::describe(&self.0, Answer { gpus, faults: Vec::new() })
+        gpu::describe(&self.0, GpuReport { gpus, faults: Vec::new() })
     }
 }
 

@@ -190,16 +190,29 @@ impl<'a> Kind<'a> {
                 let Range { least, most } = Term::range_of_sum(terms.iter().copied(), of_operand);
                 Range::new(least / divisor as f64, most / divisor as f64)
             }
-            Self::Parameter(Parameter::Argument { .. }) if positive_arguments => {
+            Self::Parameter(Parameter::Argument { .. } | Parameter::Cast { .. })
+                if positive_arguments =>
+            {
                 Range::new(1.0, i32::MAX.into())
             }
             Self::Parameter(Parameter::Argument { bits, is_unsigned, .. }) => {
                 let range = Range::of_bits(bits);
                 Range { least: if is_unsigned { 0.0 } else { range.least }, ..range }
             }
-            Self::Parameter(Parameter::Trips | Parameter::MaxTrips) if !positive_arguments => {
-                Range::new(0.0, size)
+            Self::Parameter(Parameter::Cast { bits, is_unsigned, .. }) => {
+                let Range { least, most } = Range::of_bits(bits);
+                if is_unsigned { Range::new(0.0, most) } else { Range::new(least, -least - 1.0) }
             }
+            Self::Parameter(Parameter::Numerator(_)) => ANY,
+            Self::Parameter(Parameter::Denominator(_)) => Range::new(1.0, f64::INFINITY),
+            Self::Parameter(Parameter::Taken(_)) => Range::new(0.0, 1.0),
+            Self::Parameter(
+                Parameter::Trips
+                | Parameter::MaxTrips
+                | Parameter::TripsAt(_)
+                | Parameter::MaxTripsAt(_)
+                | Parameter::Offset(_),
+            ) if !positive_arguments => Range::new(0.0, size),
             Self::Parameter(_) => Range::new(1.0, size),
             Self::Variable(variable) => {
                 Range::new(if variable.is_signed() { -size } else { 0.0 }, size)

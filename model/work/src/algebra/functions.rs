@@ -3,7 +3,7 @@
 use super::expr::{Expr, Kind, Term};
 use super::proof::Facts;
 use super::variable::Variable;
-use crate::program::Function;
+use crate::program::{Function, Parameter, Taken};
 use num_integer::gcd;
 
 impl<'a> Expr<'a> {
@@ -19,9 +19,12 @@ impl<'a> Expr<'a> {
             Function::Modulo => a.modulo(operands[1]),
             Function::Unsigned(bits) => a.unsigned(bits),
             Function::Power(base) => a.power_of(base),
-            Function::Digits(_) | Function::And | Function::Or | Function::Xor => {
-                Self::call(function, operands)
-            }
+            Function::Mean => a.mean(operands[1], operands[2]),
+            Function::Digits(_)
+            | Function::SquareRoot
+            | Function::And
+            | Function::Or
+            | Function::Xor => Self::call(function, operands),
         }
     }
 
@@ -69,6 +72,21 @@ impl<'a> Expr<'a> {
             None if asks(gap) => if_true.greater(if_false),
             None if asks(-gap) => if_true.lesser(if_false),
             None => Self::call(Function::Select, &[test, if_true, if_false]),
+        }
+    }
+
+    /// Gives `taken` for this share of the time, and `other` for the rest. A single share is
+    /// multiplied out, so that two sides which cost the same cancel it.
+    pub fn mean(self, taken: Self, other: Self) -> Self {
+        let is_unnumbered = matches!(
+            self.kind(),
+            Kind::Parameter(Parameter::Taken(Taken { number: Taken::UNNUMBERED, .. }))
+        );
+        match taken - other {
+            gap if gap.is_zero() => taken,
+            gap if self.factors().next().is_none() => other + self * gap,
+            gap if gap.factors().next().is_none() && !is_unnumbered => other + self * gap,
+            _ => Self::call(Function::Mean, &[self, taken, other]),
         }
     }
 

@@ -6,11 +6,8 @@ use super::variable::{Variable, Variables};
 use crate::program::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-// These two limits are tuned by judgement.
-/// A condition with more cases than this is not spelled out.
+/// A condition with more cases than this is not spelled out. It is tuned by judgement.
 const MAX_CASES: usize = 96;
-/// A run of tests on data makes what follows no rarer than one in this many.
-const RAREST: i128 = 1 << 12;
 
 /// A condition names a node of its `Logic`'s diagram. The default one is false.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -115,6 +112,7 @@ impl<'a> Logic<'a> {
                 return Condition::FALSE;
             }
             Test::Zero(_) if facts.prove(value) => return self.not_negative(-value),
+            Test::Zero(_) if (-value).range().least >= 0.0 => return self.not_negative(value),
             Test::Zero(_) => (Test::Zero(if is_flipped { -value } else { value }), true),
             Test::NotNegative(_) => match facts.decide(value) {
                 Some(holds) => return Condition::constant(holds),
@@ -284,14 +282,21 @@ impl<'a> Logic<'a> {
         })
     }
 
-    /// Splits a condition into cases that exclude each other. A test on data is taken to hold half
-    /// the time.
-    pub fn cases(&mut self, condition: Condition) -> Option<Vec<Case<'a>>> {
+    /// Splits a condition into cases that exclude each other. `taken` gives the share of the time
+    /// in which a test on data has the outcome that it gives too.
+    pub fn cases(
+        &mut self,
+        condition: Condition,
+        mut taken: impl FnMut(Test<'a>) -> (Expr<'a>, bool),
+    ) -> Option<Vec<Case<'a>>> {
         let always = Case { tests: Vec::new(), share: self.algebra.constant(1) };
         self.fold(condition, [Some(Vec::new()), Some(vec![always])], |_, test, a, b| {
             let (a, b, value) = (a.as_ref()?, b.as_ref()?, test.value());
             let cases = match test {
-                _ if value.has_unknown() => averaged(a, b),
+                _ if value.has_unknown() => match taken(test) {
+                    (share, true) => averaged(share, a, b),
+                    (share, false) => averaged(share, b, a),
+                },
                 Test::NotNegative(_) => {
                     [within(a, &[value]), within(b, &[value.negated()])].concat()
                 }
@@ -362,22 +367,19 @@ fn within<'a>(cases: &[Case<'a>], tests: &[Expr<'a>]) -> Vec<Case<'a>> {
     cases.iter().filter(is_possible).map(extended).collect()
 }
 
-fn averaged<'a>(a: &[Case<'a>], b: &[Case<'a>]) -> Vec<Case<'a>> {
+fn averaged<'a>(share: Expr<'a>, taken: &[Case<'a>], other: &[Case<'a>]) -> Vec<Case<'a>> {
     let mut all: Vec<Case> = Vec::new();
-    for case in a.iter().chain(b) {
-        match all.iter_mut().find(|other| other.tests == case.tests) {
-            Some(same) => same.share = same.share + case.share,
-            None => all.push(case.clone()),
-        }
-    }
-    for Case { share, .. } in &mut all {
-        *share = match share.over(2) {
-            half if half.divisor() <= RAREST => half,
-            half => half
-                .algebra()
-                .constant(((half.range().least * RAREST as f64) as i128).max(1))
-                .over(RAREST),
+    for Case { tests, .. } in taken.iter().chain(other) {
+        let within = |side: &[Case<'a>]| {
+            let same = side.iter().filter(|case| case.tests == *tests);
+            share.algebra().total(same.map(|case| case.share))
         };
+        if all.iter().all(|case| case.tests != *tests) {
+            all.push(Case {
+                tests: tests.clone(),
+                share: share.mean(within(taken), within(other)),
+            });
+        }
     }
     all
 }

@@ -19,11 +19,11 @@ impl Range {
         Self::new(self.least.max(other.least), self.most.min(other.most))
     }
 
-    fn union(self, other: Self) -> Self {
+    pub(crate) fn union(self, other: Self) -> Self {
         Self::new(self.least.min(other.least), self.most.max(other.most))
     }
 
-    pub(super) fn times(self, other: Self) -> Self {
+    pub(crate) fn times(self, other: Self) -> Self {
         let product = |a: f64, b: f64| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
         let [a, b] = [self.least, self.most].map(|a| product(a, other.least));
         let [c, d] = [self.least, self.most].map(|a| product(a, other.most));
@@ -35,7 +35,7 @@ impl Range {
         Self::new(-values / 2.0, values - 1.0)
     }
 
-    pub(super) fn of_function(function: Function, [a, b, c]: [Self; 3]) -> Self {
+    pub(crate) fn of_function(function: Function, [a, b, c]: [Self; 3]) -> Self {
         let monotone = || {
             Self::new(
                 function.apply([a.least, b.least, 0.0]),
@@ -44,10 +44,12 @@ impl Range {
         };
         match function {
             Function::Holds => Self::new(0.0, 1.0),
-            Function::Select => b.union(c),
-            Function::Minimum | Function::Maximum | Function::Power(_) | Function::Digits(_) => {
-                monotone()
-            }
+            Function::Select | Function::Mean => b.union(c),
+            Function::Minimum
+            | Function::Maximum
+            | Function::Power(_)
+            | Function::Digits(_)
+            | Function::SquareRoot => monotone(),
             Function::Quotient => {
                 let (least, most) = (b.least.max(1.0), b.most.max(1.0));
                 let by = |divisor: f64| {

@@ -92,24 +92,26 @@ impl<'a> Expr<'a> {
     pub fn slope(self, variables: Variables) -> Option<Self> {
         let algebra = self.algebra();
         let mut is_known = true;
-        let interior =
-            self.rewrite(&|part| part.depends_on(variables), &mut |factor| match factor.kind() {
-                _ if !factor.depends_on(variables) => None,
-                Kind::Variable(_) => None,
-                Kind::Apply(Function::Quotient | Function::Digits(_) | Function::Holds, _) => {
-                    Some(algebra.constant(0))
-                }
-                Kind::Apply(Function::Power(_), _) => None,
-                Kind::Apply(function, operands) => {
-                    let arms = &operands[usize::from(function == Function::Select)..];
-                    let varying = arms.iter().find(|arm| arm.depends_on(variables));
-                    Some(*varying.unwrap_or(&arms[0]))
-                }
-                _ => {
-                    is_known = false;
-                    None
-                }
-            });
+        let interior = self.rewrite(&|part| part.depends_on(variables), &mut |factor| match factor
+            .kind()
+        {
+            _ if !factor.depends_on(variables) => None,
+            Kind::Variable(_) => None,
+            Kind::Apply(
+                Function::Quotient | Function::Digits(_) | Function::SquareRoot | Function::Holds,
+                _,
+            ) => Some(algebra.constant(0)),
+            Kind::Apply(Function::Power(_), _) => None,
+            Kind::Apply(function, operands) => {
+                let arms = &operands[usize::from(function == Function::Select)..];
+                let varying = arms.iter().find(|arm| arm.depends_on(variables));
+                Some(*varying.unwrap_or(&arms[0]))
+            }
+            _ => {
+                is_known = false;
+                None
+            }
+        });
         let next = interior.rewrite(&|part| part.depends_on(variables), &mut |factor| {
             matches!(factor.kind(), Kind::Variable(_)).then(|| factor + 1)
         });

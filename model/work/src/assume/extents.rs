@@ -1,7 +1,8 @@
 //! Finds how many work-items a kernel can use in one dimension.
 
-use super::probe::{Probe, activity};
+use super::probe::activity;
 use crate::Count;
+use crate::values::Values;
 
 /// The sizes that are tried go up in this many steps to an octave, for so many octaves.
 const STEPS: u32 = 4;
@@ -43,7 +44,7 @@ impl Extent {
 
 /// Gives the least global size past which more work-items neither add work nor share it out, as
 /// they do in a grid-stride loop. There is none where no guard bounds the dimension.
-pub(super) fn needed_work_items(mut probe: Probe, dimension: usize) -> Option<u64> {
+pub(super) fn needed_work_items(mut probe: Values, dimension: usize) -> Option<u64> {
     let size = |step: u32| (u64::from(STEPS + step % STEPS) << (step / STEPS)) / u64::from(STEPS);
     let mut measure = |step| {
         probe.global[dimension] = size(step);

@@ -1,37 +1,18 @@
 //! Evaluates a formula at trial launches.
 
-use crate::program::{Parameter, Sampler};
-use crate::{Count, DEFAULT_TRIPS, Demand, Formula, MAX_SIZE};
+use crate::program::Sampler;
+use crate::values::Values;
+use crate::{Count, Demand};
 
-/// A trial launch. It need not be one that a device takes.
-#[derive(Clone)]
-pub(super) struct Probe<'f> {
-    pub formula: &'f Formula,
-    pub global: [u64; 3],
-    pub local: [u64; 3],
-    /// The position and the value of each argument that the formula needs.
-    pub arguments: Vec<(u32, f64)>,
-}
-
-impl Probe<'_> {
-    pub fn demand(&self) -> Demand {
-        let size = |sizes: [u64; 3], at: u8| sizes[usize::from(at)] as f64;
-        let mut sampler = Sampler::rough(|parameter| match parameter {
-            Parameter::Global(at) => size(self.global, at),
-            Parameter::Local(at) => size(self.local, at),
-            Parameter::Groups(at) => (size(self.global, at) / size(self.local, at)).ceil(),
-            Parameter::Trips => DEFAULT_TRIPS as f64,
-            Parameter::MaxTrips => MAX_SIZE as f64,
-            Parameter::Argument { position, .. } => {
-                self.arguments.iter().find(|it| it.0 == position).map_or(0.0, |it| it.1)
-            }
-        });
-        Demand::of(self.formula, &mut sampler, 0.0)
+impl Values<'_> {
+    pub(super) fn demand(&self) -> Demand {
+        let results = self.formula.steps.run(&mut Sampler::rough(|parameter| self.of(parameter)));
+        Demand::of(self.formula, &results, 0.0)
     }
 
     /// Gives the demand where the argument at this index of `arguments` has another value.
-    pub fn demand_with(&mut self, index: usize, value: f64) -> Demand {
-        let usual = std::mem::replace(&mut self.arguments[index].1, value);
+    pub(super) fn demand_with(&mut self, index: usize, value: f64) -> Demand {
+        let usual = std::mem::replace(&mut self.arguments[index].1, value.into());
         let demand = self.demand();
         self.arguments[index].1 = usual;
         demand

@@ -1,9 +1,12 @@
 //! A whole launch as a function of one size.
 
 use super::extents::{Extent, needed_work_items};
-use super::probe::Probe;
 use super::roles::{Role, roles};
-use crate::{ArgumentKey, ArgumentValue, Demand, Formula, IdSpan, Launch, MAX_SIZE, Sizes};
+use crate::values::Values;
+use crate::{
+    ANY_SIZE, ArgumentKey, ArgumentValue, Demand, Formula, IdSpan, Launch, MAX_SIZE, PartPlace,
+    Scalar, ScalarType, Sizes,
+};
 
 // The usual launch is a convention, which docs/machines.md states.
 /// It has the greatest power of two for its size that stays within these three limits.
@@ -25,6 +28,7 @@ pub struct Scaling {
     extents: [Extent; 3],
     /// The work-group, where it is assumed or `wgsize` leaves its shape open.
     shaped_local: Option<[u64; 3]>,
+    required_local: Option<[u64; 3]>,
     /// The size that the given values fix, or else the usual one.
     pub size: u64,
     pub source: SizeSource,
@@ -45,6 +49,8 @@ struct Missing {
     role: Role,
     /// The greatest value that it may take.
     most: u64,
+    /// True if it is the size of a buffer whose pointer is tested, and taken not to be null.
+    is_pointer: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,28 +60,39 @@ pub struct AssumedArgument<'s> {
     pub value: f64,
     /// True if it repeats work and nothing fixes it, as with an iteration count.
     pub is_open: bool,
+    pub is_size: bool,
 }
 
 impl Scaling {
     /// Gives `None` where the launch has every value that the formula needs.
     pub fn new(formula: &Formula, given: &Launch) -> Option<Self> {
         let needed = formula.needed_arguments();
-        let value_of = |at: usize| given.argument(needed[at].position, &needed[at].name);
+        let value_of = |at: usize| given.argument(needed[at]).map(Scalar::to_f64);
         if given.global.is_some() && (0..needed.len()).all(|at| value_of(at).is_some()) {
             return None;
         }
-        let stated = given.stated_local().map(Sizes::get).or(formula.required_local);
+        let stated = formula.required_local.or(given.stated_local().map(Sizes::get));
         let shaped_local = (stated.is_none() && given.global.is_none())
             .then(|| shaped_group(formula, given.wgsize))
             .flatten();
         let local = stated.or(shaped_local).unwrap_or([1; 3]);
         let positions = Vec::from_iter(needed.iter().map(|argument| argument.position));
-        let roles = roles(formula, &positions, local);
+        let roles = roles(formula, &needed, local, given.trips);
+        let bits = |at: usize| match needed[at].part.as_ref().map(|part| part.ty) {
+            Some(ScalarType::Integer(bits)) => bits,
+            _ => needed[at].bits.unwrap_or(64),
+        };
         let missing = |at: usize| Missing {
             position: positions[at],
             name: needed[at].name.clone(),
             role: roles[at],
-            most: (1 << (needed[at].bits.unwrap_or(64).max(2) - 1)) - 1,
+            most: (1 << (bits(at).max(2) - 1)) - 1,
+            is_pointer: needed[at].part.as_ref().is_some_and(|part| {
+                matches!(
+                    part.place,
+                    PartPlace::Size | PartPlace::SizeWithin(_) | PartPlace::SizeBehind(_)
+                )
+            }),
         };
         let given_sizes =
             (0..needed.len()).filter(|&at| roles[at] == Role::Size).filter_map(value_of);
@@ -88,14 +105,22 @@ impl Scaling {
                 .collect(),
             extents: local.map(Extent::fixed),
             shaped_local,
+            required_local: formula.required_local,
             size: 1,
             source: SizeSource::Given,
         };
         let probe = |size: u64| {
             let usual = |at: usize| missing(at).value(size);
-            let argument = |at: usize| (positions[at], value_of(at).unwrap_or_else(|| usual(at)));
+            let argument =
+                |at: usize| (positions[at], value_of(at).unwrap_or_else(|| usual(at)).into());
             let arguments = (0..needed.len()).map(argument).collect();
-            Probe { formula, global: local.map(|it| it.max(FITTED_SIZE)), local, arguments }
+            Values {
+                formula,
+                launch: given,
+                global: local.map(|it| it.max(FITTED_SIZE)),
+                local,
+                arguments,
+            }
         };
         let has_size_argument = scaling.arguments.iter().any(|it| it.role == Role::Size);
         for at in (0..3).filter(|&at| formula.id_spans()[at] == IdSpan::Launch) {
@@ -119,20 +144,21 @@ impl Scaling {
         let wanted = self.extents.map(|extent| extent.at(size).clamp(1, MAX_SIZE / 2));
         let shaped = self.shaped_local.map(|local| [0, 1, 2].map(|at| local[at].min(wanted[at])));
         let local = shaped.and_then(Sizes::new).or(self.given.local);
-        let group = local.map_or([1; 3], Sizes::get);
+        let group = self.required_local.or(local.map(Sizes::get)).unwrap_or([1; 3]);
         let global =
             Sizes::new([0, 1, 2].map(|at| wanted[at].next_multiple_of(group[at]).min(MAX_SIZE)));
         let assumed = self.arguments.iter().map(|missing| ArgumentValue {
             key: ArgumentKey::Position(missing.position),
-            value: missing.value(size),
+            value: missing.value(size).into(),
         });
         Launch {
             global: self.given.global.or(global),
             local,
+            wgsize: self.given.wgsize.filter(|_| shaped.is_none()),
             arguments: self.given.arguments.iter().cloned().chain(assumed).collect(),
             // The buffers come to those bytes at this size, and tell which way they go.
             transfer: self.given.transfer.filter(|_| self.source != SizeSource::Transfer),
-            ..self.given
+            ..self.given.clone()
         }
     }
 
@@ -142,10 +168,11 @@ impl Scaling {
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = AssumedArgument<'_>> {
-        self.arguments.iter().map(|missing| AssumedArgument {
+        self.arguments.iter().filter(|it| !it.is_pointer).map(|missing| AssumedArgument {
             position: missing.position,
             name: &missing.name,
             value: missing.value(self.size),
+            is_size: missing.role == Role::Size,
             is_open: matches!(missing.role, Role::Repeats(_)),
         })
     }
@@ -246,6 +273,7 @@ impl Formula {
 impl Missing {
     fn value(&self, size: u64) -> f64 {
         match self.role {
+            _ if self.is_pointer => ANY_SIZE as f64,
             Role::Size => size.min(self.most) as f64,
             Role::Repeats(value) | Role::Fixed(value) => value.min(self.most as f64),
         }

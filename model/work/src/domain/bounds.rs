@@ -18,7 +18,9 @@ pub fn solve<'a>(
     variable: Variable,
     is_negative: &dyn Fn(Expr<'a>) -> Option<bool>,
 ) -> Option<Bound<'a>> {
-    let (slope, factor, offset) = test.as_test().as_affine(variable)?;
+    let Some((slope, factor, offset)) = test.as_test().as_affine(variable) else {
+        return solve_square(test.as_test(), variable);
+    };
     let bound = match is_negative(slope)? {
         true => Bound::Upper(offset.quotient(-slope)),
         false => Bound::Lower((slope - offset - 1).quotient(slope)),
@@ -39,6 +41,22 @@ pub fn solve<'a>(
         _ => return None,
     };
     solve(inner, variable, is_negative)
+}
+
+/// Solves a quadratic test that only falls or only rises from 0 on, as `k * k < n` does.
+fn solve_square<'a>(test: Expr<'a>, variable: Variable) -> Option<Bound<'a>> {
+    if variable.is_signed() || !test.is_polynomial_in(variable) {
+        return None;
+    }
+    let algebra = test.algebra();
+    let bound = |test: Expr<'a>| {
+        let [c, b, a] = test.coefficients(algebra.variable(variable))[..] else { return None };
+        let (a, b) = (-a.as_constant()?, -b.as_constant()?);
+        let root = || Expr::apply(Function::SquareRoot, &[c * (4 * a) + b * b]);
+        let only_falls = a > 0 && b >= 0 && a.max(b) < 1 << 40;
+        only_falls.then(|| (root() - b).quotient(algebra.constant(2 * a)))
+    };
+    bound(test).map(Bound::Upper).or_else(|| Some(Bound::Lower(bound(test.negated())? + 1)))
 }
 
 /// Tells whether a slope is negative, if it surely has one sign.

@@ -1,7 +1,7 @@
 //! Finds the part of a buffer that accesses reach.
 
 use super::points::Domain;
-use crate::algebra::{Algebra, Expr, Kind, Trend, Variable};
+use crate::algebra::{Algebra, Expr, Kind, Trend};
 
 /// A span is read as an unsigned integer of this many bits, which is wider than any of a kernel.
 pub(crate) const SPAN_BITS: u8 = 100;
@@ -26,7 +26,11 @@ pub struct Region<'a> {
 }
 
 /// Bounds the bytes in any of `regions` by their sum, or by the span of them all if that is less.
-pub fn footprint<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr<'a> {
+/// Gives that span too, where there is one.
+pub fn footprint<'a>(
+    algebra: &'a Algebra<'a>,
+    regions: &[Region<'a>],
+) -> (Expr<'a>, Option<Expr<'a>>) {
     let mut distinct = Vec::new();
     for region in regions {
         if !distinct.contains(region) {
@@ -46,9 +50,9 @@ pub fn footprint<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr<'
     });
     let ends = ends.collect::<Option<Vec<_>>>().unwrap_or_default();
     match ends.into_iter().reduce(|a, b| (a.0.lesser(b.0), a.1.greater(b.1))) {
-        // A negative step swaps the ends. Read as unsigned, that span bounds nothing.
-        Some((first, end)) => bytes.lesser((end - first).unsigned(SPAN_BITS)),
-        None => bytes,
+        // The ends of nothing are swapped. Read as unsigned, that span bounds nothing.
+        Some((first, end)) => (bytes.lesser((end - first).unsigned(SPAN_BITS)), Some(end - first)),
+        None => (bytes, None),
     }
 }
 
@@ -103,63 +107,7 @@ impl<'a> Domain<'a> {
             self = rest;
         }
         let offsets = Self { value: algebra.constant(1), ..self.clone() }.sum()?;
-        let ends = self.extreme(Trend::Falling).zip(self.extreme(Trend::Rising));
-        let range = self.value.range();
-        let by_range = (range.most - range.least < u32::MAX.into())
-            .then(|| (algebra.constant(range.least as i128), algebra.constant(range.most as i128)));
-        let ends = ends.or(by_range).map(|(first, last)| (first, last + span));
+        let ends = self.ends().map(|(first, last)| (first, last + span));
         Some(Some(Region { offsets, ends, bytes: offsets * bytes }))
-    }
-
-    /// Removes `variable`. Keeps the points for which some value of it passes the tests, and
-    /// perhaps a few more.
-    fn projected(&self, variable: Variable) -> Self {
-        let algebra = self.value.algebra();
-        let (mut tests, mut lower, mut upper) = (Vec::new(), Vec::new(), Vec::new());
-        lower.extend((!variable.is_signed()).then(|| (algebra.constant(1), algebra.constant(0))));
-        for &test in &self.tests {
-            match test.as_linear(variable) {
-                Some((slope, offset)) if slope.looks_negative() => upper.push((-slope, offset)),
-                Some(bound) => lower.push(bound),
-                None if !test.depends_on(variable) => tests.push(test),
-                None if !variable.is_signed() && test.trend(variable) == Trend::Falling => {
-                    tests.push(test.substitute(variable, algebra.constant(0)));
-                }
-                None => {}
-            }
-        }
-        // Fourier-Motzkin elimination.
-        tests.extend(
-            upper.iter().flat_map(|&(a, b)| lower.iter().map(move |&(c, d)| b * c + d * a)),
-        );
-        Self { variables: self.variables.without(variable), tests, value: self.value }
-    }
-
-    /// Gives the greatest value if `direction` is rising, and the least if it is falling.
-    fn extreme(&self, direction: Trend) -> Option<Expr<'a>> {
-        let mut domain = self.clone();
-        // A variable with a parameter for its step goes last, when its bounds are plainest.
-        let step_size = |variable: &Variable| {
-            self.value
-                .as_linear(*variable)
-                .map_or(i128::MAX, |(slope, _)| slope.as_constant().map_or(i128::MAX, i128::abs))
-        };
-        let mut order: Vec<Variable> = self.variables.iter().rev().collect();
-        order.sort_by_key(step_size);
-        for variable in order {
-            let trend = domain.value.trend(variable);
-            if trend == Trend::Mixed {
-                return None;
-            } else if trend != Trend::Flat {
-                let bounds = domain.bounds(variable, &|slope| Some(slope.looks_negative()));
-                let end = match trend == direction {
-                    true => bounds.upper.into_iter().reduce(Expr::lesser),
-                    false => bounds.lower.into_iter().reduce(Expr::greater),
-                };
-                domain.value = domain.value.substitute(variable, end?);
-            }
-            domain = domain.projected(variable).simplified()?;
-        }
-        Some(domain.value).filter(|value| !value.has_unknown())
     }
 }

@@ -1,9 +1,10 @@
 //! Finds sums and extremes over sets of work-items and loop iterations.
 //!
 //! Each file uses only those before it: `points` defines a domain, `bounds` solves its tests for one
-//! variable, `reshape` makes it easier, and `sum`, `footprint` and `longest` give the results.
+//! variable, `reshape` makes it easier, `ends` bounds its values, and `sum`, `footprint` and `longest` give the results.
 
 mod bounds;
+mod ends;
 mod footprint;
 mod longest;
 mod points;

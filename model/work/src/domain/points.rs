@@ -1,6 +1,6 @@
 //! Defines a domain, and simplifies it by its own tests.
 
-use crate::algebra::{Case, Expr, Facts, Kind, Variable, Variables};
+use crate::algebra::{Case, Expr, Facts, Kind, Term, Variable, Variables};
 use crate::program::Parameter;
 
 /// A domain is the integer points at which no test is negative, with a value at each.
@@ -58,6 +58,15 @@ impl<'a> Domain<'a> {
     /// Removes the tests and choices that the other tests settle. Gives `None` if the domain is
     /// plainly empty.
     pub(super) fn simplified(mut self) -> Option<Self> {
+        // A variable that can only be 0 is 0, whatever the sign of its slopes.
+        for variable in self.variables.iter().filter(|it| !it.is_signed()) {
+            let is_first = |test: &&Expr<'a>| matches!(test.terms(), [Term { coefficient: -1, factors: [only] }] if only.kind() == Kind::Variable(variable));
+            if let Some(&test) = self.tests.iter().find(is_first) {
+                let zero = test.algebra().constant(0);
+                self = self
+                    .map(|part| if part == test { part } else { part.substitute(variable, zero) });
+            }
+        }
         // A choice is made everywhere at once, so that equal expressions stay equal.
         while let Some((choice, test, arm)) = self.settled_choice() {
             self = self.map(|part| part.replace(choice, arm)).with([test]);

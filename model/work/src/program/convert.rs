@@ -11,6 +11,7 @@ const MAX_DEPTH: u32 = 200;
 #[derive(Default)]
 pub struct Exporter<'a> {
     steps: Vec<Step>,
+    parameters: Vec<Parameter>,
     slots: FxHashMap<Expr<'a>, Slot>,
 }
 
@@ -21,7 +22,10 @@ impl<'a> Exporter<'a> {
             return slot;
         }
         let step = match value.kind() {
-            Kind::Parameter(parameter) => Step::Parameter(parameter),
+            Kind::Parameter(parameter) => {
+                self.parameters.push(parameter);
+                Step::Parameter(parameter)
+            }
             Kind::Polynomial(terms, divisor) => {
                 let terms = terms
                     .iter()
@@ -37,6 +41,21 @@ impl<'a> Exporter<'a> {
         let slot = self.push(step);
         self.slots.insert(value, slot);
         slot
+    }
+
+    /// Tells whether the steps so far read each argument and work-group size that `value` does.
+    pub fn has_values_of(&self, value: Expr<'a>) -> bool {
+        let kind = |parameter: Parameter| match parameter {
+            Parameter::Local(_) | Parameter::Groups(_) => Some(u32::MAX),
+            _ => parameter.position(),
+        };
+        let is_read = |wanted| self.parameters.iter().any(|&it| kind(it) == Some(wanted));
+        let new =
+            value.find(&|part| !self.slots.contains_key(&part), &mut |part| match part.kind() {
+                Kind::Parameter(parameter) => kind(parameter).filter(|&it| !is_read(it)),
+                _ => None,
+            });
+        new.is_none()
     }
 
     pub fn finish(self) -> Result<Program, String> {

@@ -10,6 +10,11 @@ pub trait Evaluator {
 
     fn parameter(&mut self, parameter: Parameter) -> Self::Number;
 
+    /// `terms` are those of [`Step::Polynomial`], and `results` those of the earlier steps.
+    fn polynomial(&mut self, terms: &[(f64, Vec<Slot>)], results: &[Self::Number]) -> Self::Number {
+        add_terms(terms, results)
+    }
+
     /// Adds up `term` at `count` indices in turn. `height` is as in [`Step::Index`].
     fn sum(
         &mut self,
@@ -18,6 +23,18 @@ pub trait Evaluator {
         height: u8,
         term: &mut dyn FnMut(&mut Self, Self::Number) -> Self::Number,
     ) -> Self::Number;
+}
+
+pub fn add_terms<N: Number>(terms: &[(f64, Vec<Slot>)], results: &[N]) -> N {
+    terms.iter().fold(0.0.into(), |sum: N, term| match unsigned_term(term, results) {
+        size if term.0 < 0.0 => sum - size,
+        size => sum + size,
+    })
+}
+
+/// Multiplies a term out, without the sign of its coefficient.
+pub fn unsigned_term<N: Number>((coefficient, factors): &(f64, Vec<Slot>), results: &[N]) -> N {
+    factors.iter().fold(N::from(coefficient.abs()), |product, it| product * results[it.index()])
 }
 
 impl Program {
@@ -39,12 +56,7 @@ impl Program {
             results[at] = match &self.0[at] {
                 Step::Parameter(which) => evaluator.parameter(*which),
                 Step::Polynomial(terms, divisor) => {
-                    let add = |sum: N, (coefficient, factors): &(f64, Vec<Slot>)| {
-                        let size = N::from(coefficient.abs());
-                        let term = factors.iter().fold(size, |product, it| product * of(it));
-                        if *coefficient < 0.0 { sum - term } else { sum + term }
-                    };
-                    terms.iter().fold(0.0.into(), add).over(N::from(*divisor))
+                    evaluator.polynomial(terms, results).over(N::from(*divisor))
                 }
                 Step::Apply(function, operands) => {
                     N::apply(*function, [0, 1, 2].map(|at| operands.get(at).map_or(0.0.into(), of)))

@@ -24,6 +24,10 @@ pub enum Function {
     Power(u32),
     /// How many powers of this base are at most `a`.
     Digits(u32),
+    /// The square root of `a`, rounded down; -1 where `a` is negative.
+    SquareRoot,
+    /// `b` for the share `a` of the time, and `c` for the rest.
+    Mean,
     And,
     Or,
     Xor,
@@ -52,6 +56,9 @@ impl Function {
             Self::Digits(base) => {
                 (a as u128).checked_ilog(base.into()).map_or(0, |log| log + 1).into()
             }
+            Self::SquareRoot if a < 0.0 => -1.0,
+            Self::SquareRoot => a.sqrt().floor(),
+            Self::Mean => a * b + (1.0 - a) * c,
             Self::And => (a as i64 & b as i64) as f64,
             Self::Or => (a as i64 | b as i64) as f64,
             Self::Xor => (a as i64 ^ b as i64) as f64,
@@ -60,10 +67,10 @@ impl Function {
 
     pub(super) fn takes(self, operands: usize) -> bool {
         match self {
-            Self::Holds => operands == 1,
+            Self::Holds | Self::SquareRoot => operands == 1,
             Self::Unsigned(bits) => operands == 1 && bits <= 100,
             Self::Power(base) | Self::Digits(base) => operands == 1 && base > 1,
-            Self::Select => operands == 3,
+            Self::Select | Self::Mean => operands == 3,
             _ => operands == 2,
         }
     }
@@ -79,6 +86,6 @@ impl Function {
     /// Whether it never falls as an operand rises, but for a wrap-around.
     pub(crate) fn is_rising(self) -> bool {
         use Function::*;
-        matches!(self, Holds | Minimum | Maximum | Unsigned(_) | Power(_) | Digits(_))
+        matches!(self, Holds | Minimum | Maximum | Unsigned(_) | Power(_) | Digits(_) | SquareRoot)
     }
 }

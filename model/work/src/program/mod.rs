@@ -7,7 +7,7 @@ mod sampler;
 
 pub use convert::Exporter;
 pub(crate) use convert::import;
-pub use evaluate::Evaluator;
+pub use evaluate::{Evaluator, add_terms, unsigned_term};
 pub use function::Function;
 pub use sampler::{Sampler, allowance};
 
@@ -24,18 +24,68 @@ pub struct Slot(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Parameter {
+    /// An integer as it was given. A negative one wraps around if it is unsigned.
     Argument {
         position: u32,
         bits: u8,
         is_unsigned: bool,
     },
+    /// An integer after a cast to this type.
+    Cast {
+        position: u32,
+        bits: u8,
+        is_unsigned: bool,
+    },
+    /// The float at this position is a whole number over a power of two.
+    Numerator(u32),
+    Denominator(u32),
     /// The trips of a loop that only data bounds.
     Trips,
     /// The trips after which data ends a loop early. Without the option `trips`, it never does.
     MaxTrips,
+    /// These two are the same for the loop at this source line.
+    TripsAt(u32),
+    MaxTripsAt(u32),
+    Taken(Taken),
+    Offset(u8),
     Groups(u8),
     Local(u8),
     Global(u8),
+}
+
+/// The share of its runs in which a branch on data is taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Taken {
+    /// This tells it from the other branches, whose outcomes are their own.
+    pub number: u32,
+    /// This is 0 where it is not known.
+    pub line: u32,
+    /// Unless it is given, the share is this many 64ths.
+    pub usual: u8,
+}
+
+impl Taken {
+    /// Branches past a limit have this number in common, so their shares must not cancel.
+    pub const UNNUMBERED: u32 = u32::MAX;
+    pub const HALF: u8 = 32;
+}
+
+impl Parameter {
+    /// The position of the argument that it reads.
+    pub fn position(self) -> Option<u32> {
+        match self {
+            Self::Argument { position, .. }
+            | Self::Cast { position, .. }
+            | Self::Numerator(position)
+            | Self::Denominator(position) => Some(position),
+            _ => None,
+        }
+    }
+
+    /// True if it is the trips of a loop that only data bounds.
+    pub fn is_trips(self) -> bool {
+        matches!(self, Self::Trips | Self::TripsAt(_))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,9 +131,14 @@ impl Step {
     fn is_well_formed(&self) -> bool {
         let is_whole = |number: f64| number.fract() == 0.0 && number.abs() < 2f64.powi(125);
         match *self {
-            Self::Parameter(Parameter::Argument { bits, .. }) => (1..=64).contains(&bits),
+            Self::Parameter(Parameter::Argument { bits, .. } | Parameter::Cast { bits, .. }) => {
+                (1..=64).contains(&bits)
+            }
             Self::Parameter(
-                Parameter::Global(at) | Parameter::Local(at) | Parameter::Groups(at),
+                Parameter::Global(at)
+                | Parameter::Local(at)
+                | Parameter::Groups(at)
+                | Parameter::Offset(at),
             ) => at < 3,
             Self::Polynomial(ref terms, divisor) => {
                 divisor >= 1.0 && is_whole(divisor) && terms.iter().all(|term| is_whole(term.0))

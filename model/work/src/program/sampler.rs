@@ -1,6 +1,7 @@
 //! Runs a program over doubles, which are whole up to 2^53, and rounded but finite beyond.
 
-use super::{Evaluator, Parameter};
+use super::{Evaluator, Parameter, Slot, unsigned_term};
+use crate::MAX_SIZE;
 
 /// A sum adds at most `TERMS` terms, times `NESTED_TERMS` for each of up to two levels inside it.
 /// Both are budgets, chosen by judgement to keep an evaluation within milliseconds.
@@ -10,6 +11,20 @@ const NESTED_TERMS: f64 = 16.0;
 const ROUGHNESS: f64 = 64.0;
 /// Its multiples spread evenly, and follow no period that a kernel has.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
+
+/// A sum that is this small beside its greatest term has lost too many digits to rounding.
+const CANCELLED: f64 = 1e-6;
+
+/// Adds up whole terms exactly. They may overflow on the way, as long as their sum fits.
+fn whole_sum(terms: &[(f64, Vec<Slot>)], results: &[f64], greatest: f64) -> Option<f64> {
+    let whole = |value: f64| (value.fract() == 0.0 && value.abs() < 1e38).then_some(value as i128);
+    let total = terms.iter().try_fold(0i128, |sum, (coefficient, factors)| {
+        let times =
+            |product: i128, it: &Slot| Some(product.wrapping_mul(whole(results[it.index()])?));
+        Some(sum.wrapping_add(factors.iter().try_fold(whole(*coefficient)?, times)?))
+    });
+    total.filter(|_| greatest * CANCELLED < 1e37).map(|total| total as f64)
+}
 
 /// How many terms an outermost sum of this height may add, nested ones included.
 pub fn allowance(height: u8) -> f64 {
@@ -42,6 +57,15 @@ impl<P: Fn(Parameter) -> f64> Evaluator for Sampler<P> {
 
     fn parameter(&mut self, parameter: Parameter) -> f64 {
         (self.parameter)(parameter)
+    }
+
+    fn polynomial(&mut self, terms: &[(f64, Vec<Slot>)], results: &[f64]) -> f64 {
+        let (sum, greatest) = terms.iter().fold((0.0, 0.0f64), |(sum, greatest), term| {
+            let size = unsigned_term(term, results);
+            (if term.0 < 0.0 { sum - size } else { sum + size }, greatest.max(size.abs()))
+        });
+        let has_cancelled = greatest >= MAX_SIZE as f64 && sum.abs() < greatest * CANCELLED;
+        has_cancelled.then(|| whole_sum(terms, results, greatest)).flatten().unwrap_or(sum)
     }
 
     fn sum(

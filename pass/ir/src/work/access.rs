@@ -3,21 +3,16 @@
 use super::fields::Fields;
 use super::values::Values;
 use crate::body::*;
-use devmap_work::algebra::{Expr, Variables};
-use devmap_work::{Count, Pattern};
+use devmap_work::algebra::{Expr, Kind, Variables};
+use devmap_work::program::Function;
+use devmap_work::{Count, Direction, Pattern};
 
-/// A pixel counts as a `float4`, whatever the image's format.
+/// A pixel counts as a `float4` where the image is no argument, so that no launch tells its format.
 const PIXEL_BYTES: u64 = 16;
 /// A step of up to half a 64-byte cache line comes back to the same line.
 const NEAR_BYTES: u64 = 32;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Direction {
-    Load,
-    Store,
-    Atomic,
-}
-
+#[derive(Clone, Copy)]
 pub(super) struct Access {
     pub pointer: NodeId,
     pub space: Space,
@@ -69,7 +64,7 @@ pub(super) fn accesses(values: &Values, fields: &Fields, id: NodeId) -> Vec<Acce
 }
 
 pub(super) fn space(values: &Values, pointer: NodeId) -> Space {
-    match values.roots[pointer].first().map(|&root| values.body.nodes[root].op) {
+    match values.origins.roots[pointer].first().map(|&root| values.body.nodes[root].op) {
         Some(Op::Buffer(Space::Uniform) | Op::LaunchRecord(_)) => Space::Private,
         Some(Op::Memory(Space::Uniform)) => Space::Constant,
         Some(Op::Buffer(space) | Op::Memory(space)) => space,
@@ -103,4 +98,25 @@ pub(super) fn classify(offset: Expr, width: u64) -> (Count, Pattern) {
         _ => Pattern::Scattered,
     };
     (count, pattern)
+}
+
+/// Finds an argument that scales all of an address's movement, as BLAS's increments do. Gives 1 at
+/// the launches where it is 1 or -1, and the offset at such a launch.
+pub(super) fn unit_stride<'a>(offset: Expr<'a>) -> Option<(Expr<'a>, Expr<'a>)> {
+    let moving = || {
+        offset
+            .terms()
+            .iter()
+            .filter(|term| term.factors.iter().any(|it| !it.variables().is_empty()))
+    };
+    let is_stride = |factor: &&Expr<'a>| {
+        let argument = factor.kind();
+        let is_argument = matches!(argument, Kind::Parameter(it) if it.position().is_some())
+            || matches!(argument, Kind::Apply(Function::Unsigned(_), _))
+                && factor.variables().is_empty();
+        is_argument && !factor.has_unknown() && moving().all(|term| term.factors.contains(factor))
+    };
+    let &stride = moving().next()?.factors.iter().find(is_stride)?;
+    let is_unit = (-stride + 1).holds() * (stride + 1).holds();
+    Some((is_unit, offset.replace(stride, offset.algebra().constant(1))))
 }

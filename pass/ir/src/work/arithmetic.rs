@@ -33,9 +33,13 @@ pub(super) fn read(value: Expr, sign: Sign, bits: u8) -> Expr {
 
 /// Gives `a / b` as C rounds it, towards zero.
 pub(super) fn truncated<'a>(a: Expr<'a>, b: Expr<'a>) -> Expr<'a> {
-    match b.range().most < 0.0 {
-        true => -truncated(a, -b),
-        false => a.select(a.quotient(b), -(-a).quotient(b)),
+    match a.as_call(Function::Select) {
+        _ if b.range().most < 0.0 => -truncated(a, -b),
+        _ if a.range().most <= 0.0 => -(-a).quotient(b),
+        Some([asked, x, y]) if x.range().least >= 0.0 && y.range().most <= 0.0 => {
+            asked.select(truncated(x, b), truncated(y, b))
+        }
+        _ => a.select(a.quotient(b), -(-a).quotient(b)),
     }
 }
 
@@ -43,8 +47,10 @@ fn binary<'a>(op: Integer, bits: u8, a: Expr<'a>, b: Expr<'a>) -> Option<Expr<'a
     let algebra = a.algebra();
     let (x, y) = (a.unsigned(bits), b.unsigned(bits));
     // A factor that fills most of the word belongs to a hash.
-    let is_hash =
-        |factor: Expr| factor.as_constant().is_some_and(|it| it.abs() >> (bits.max(32) - 8) > 0);
+    let is_hash = |factor: Expr| {
+        let size = factor.as_constant().map_or(0, i128::abs);
+        size >> (bits.max(32) - 8) > 0 && size.count_ones() > 2
+    };
     Some(match op {
         Integer::Add | Integer::DisjointOr => a + b,
         Integer::Subtract => a - b,

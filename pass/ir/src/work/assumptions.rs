@@ -1,8 +1,8 @@
 //! Names what the formula takes for granted, and puts it into words.
 
-use super::signature::Signature;
 use crate::body::{Body, Lowered, NodeId, Op};
-use devmap_work::{Assumption, Construct, DEFAULT_TRIPS};
+use devmap_work::program::Taken;
+use devmap_work::{Assumption, Construct, DEFAULT_TRIPS, Leeway};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -19,7 +19,9 @@ const MAX_SEARCHED: usize = 256;
 pub(super) enum Guess {
     Trips,
     NoEarlyExit,
-    HalfTheTime,
+    Bisection,
+    /// A branch is taken in this many of 64 runs.
+    Share(u8),
     BothSides,
     Irreducible,
     /// No sum was found over the loops and guards around a node.
@@ -27,22 +29,21 @@ pub(super) enum Guess {
     NoWork,
     Length,
     SubGroupSize,
+    NoBuffer,
+    /// The last three are made only at some launches.
+    NoEnd,
+    NoOverflow,
+    PositiveDivisor,
 }
 
 /// Each guess is kept with the node that caused it, whose source line the user is told.
 pub(super) type Guesses = BTreeSet<(NodeId, Guess)>;
 
-pub(super) fn assumptions(
-    guesses: &Guesses,
-    lowered: &Lowered,
-    signature: &Signature,
-) -> Vec<Assumption> {
+pub(super) fn assumptions(guesses: &Guesses, lowered: &Lowered) -> Vec<Assumption> {
     let mut all: Vec<Assumption> = Vec::new();
     let mut guesses = guesses.iter();
     for &(node, guess) in guesses.by_ref() {
-        let (construct, text) = describe(node, guess, lowered, signature);
-        let (file, line) = lowered.sources[node].source_line().unzip();
-        let assumption = Assumption { file, line, construct, text };
+        let assumption = assumption(node, guess, lowered);
         if !all.contains(&assumption) {
             all.push(assumption);
         }
@@ -63,14 +64,25 @@ pub(super) fn assumptions(
     all
 }
 
-fn describe(
-    node: NodeId,
-    guess: Guess,
-    lowered: &Lowered,
-    signature: &Signature,
-) -> (Construct, String) {
+pub(super) fn assumption(node: NodeId, guess: Guess, lowered: &Lowered) -> Assumption {
+    let (construct, text) = describe(node, guess, lowered);
+    let (file, line) = lowered.sources[node].source_line().unzip();
+    Assumption { file, line, construct, text }
+}
+
+/// Tells how far the guesses may miss, beyond what their parameters' ranges cover.
+pub(super) fn leeway(guesses: &Guesses) -> Leeway {
+    use Guess::*;
+    let any = |is_one: fn(Guess) -> bool| guesses.iter().any(|it| is_one(it.1));
+    Leeway {
+        may_be_less: any(|it| matches!(it, BothSides | Unguarded | SubGroupSize)),
+        may_be_more: any(|it| matches!(it, Irreducible | NoWork | SubGroupSize)),
+    }
+}
+
+fn describe(node: NodeId, guess: Guess, lowered: &Lowered) -> (Construct, String) {
     let cause = || {
-        if depends_on_data(node, &lowered.body, signature) {
+        if depends_on_data(node, &lowered.body) {
             "data"
         } else {
             "arithmetic that devmap cannot solve"
@@ -91,12 +103,36 @@ fn describe(
                 cause()
             ),
         ),
-        Guess::HalfTheTime => (
+        Guess::Share(usual) => (
             Construct::Branch,
             format!(
-                "a branch depends on {}; each of its tests is assumed to hold half the time",
-                cause()
+                "a branch depends on {}; {}, unless 'taken' is given",
+                cause(),
+                match usual {
+                    Taken::HALF => "each of its tests is assumed to hold half the time",
+                    _ => "its early return is assumed to be rare",
+                }
             ),
+        ),
+        Guess::Bisection => (
+            Construct::Loop,
+            "a loop halves an interval, as data chooses; assumed to make the most trips that this takes".into(),
+        ),
+        Guess::NoBuffer => (
+            Construct::Buffer,
+            "an access goes to memory that is no known buffer; assumed to need no transfer".into(),
+        ),
+        Guess::NoEnd => (
+            Construct::Loop,
+            "at this launch a loop steps away from its end, or wraps around; assumed to stop at once".into(),
+        ),
+        Guess::NoOverflow => (
+            Construct::Branch,
+            "at this launch an integer may overflow its type; assumed that it does not".into(),
+        ),
+        Guess::PositiveDivisor => (
+            Construct::Branch,
+            "at this launch a divisor is not positive, which devmap does not follow".into(),
         ),
         Guess::BothSides => (
             Construct::Branch,
@@ -137,12 +173,11 @@ fn describe(
     }
 }
 
-fn depends_on_data(branch: NodeId, body: &Body, signature: &Signature) -> bool {
+fn depends_on_data(branch: NodeId, body: &Body) -> bool {
     let (mut pending, mut seen) = (vec![branch], FxHashSet::default());
     while let Some(id) = pending.pop().filter(|_| seen.len() < MAX_SEARCHED) {
         match body.nodes[id].op {
             Op::Load(_) | Op::Atomic(_) | Op::ReadImage | Op::Call | Op::Opaque => return true,
-            Op::Scalar if signature.integers[id.index()].is_none() => return true,
             _ if seen.insert(id) => pending.extend(body.inputs(id)),
             _ => {}
         }

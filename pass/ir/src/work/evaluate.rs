@@ -21,6 +21,9 @@ impl<'a> Values<'_, 'a> {
         if node.op == Op::HeaderPhi {
             return self.header_phi(id, 0);
         }
+        if let Some(value) = self.launch_value(id) {
+            return value;
+        }
         let known = body.inputs(id).iter().filter(|&&input| self.known[input].is_some());
         let known: Vec<NodeId> = known.copied().collect();
         // The value on entry to a loop is seen from outside it.
@@ -58,7 +61,7 @@ impl<'a> Values<'_, 'a> {
     fn is_private_load(&self, id: NodeId) -> bool {
         let is_private = |root: &NodeId| self.body.nodes[*root].op == Op::Memory(Space::Private);
         matches!(self.body.nodes[id].op, Op::Load(_))
-            && self.roots[self.body.inputs(id)[0]].iter().any(is_private)
+            && self.origins.roots[self.body.inputs(id)[0]].iter().any(is_private)
     }
 
     /// Takes each input under the condition that tells its edge from the block's others.

@@ -30,7 +30,8 @@ impl Fields {
                     && offset.divisor() == 1
                     && space(values, pointer) == Space::Global
                 {
-                    let (start, roots) = (offset.constant_term(), &values.roots[pointer][..]);
+                    let (start, roots) =
+                        (offset.constant_term(), &values.origins.roots[pointer][..]);
                     let record = (block, roots, op.has_effect(), offset - start);
                     records.entry(record).or_default().push((start, bytes.into(), id));
                 }

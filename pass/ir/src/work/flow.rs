@@ -1,6 +1,7 @@
 //! Keeps what is known of a kernel's control flow: the condition under which each block runs within
 //! one iteration of its loop, and the condition under which each iteration runs.
 
+use super::branches::{Asker, trapping};
 use super::values::Values;
 use crate::body::*;
 use crate::canonical::Canonical;
@@ -21,7 +22,8 @@ pub(super) struct Flow<'k, 'a> {
     pub incoming: Edges,
     pub loops: IndexVec<LoopId, LoopFlow>,
     /// Each test on data is kept with the branch that first asked it.
-    pub askers: FxHashMap<Test<'a>, NodeId>,
+    pub askers: FxHashMap<Test<'a>, Asker>,
+    pub traps: IndexVec<BlockId, bool>,
     /// These tests on data only ask whether a loop runs at all, and are assumed to let it.
     pub assumed: FxHashMap<Test<'a>, bool>,
     /// ScalarEvolution's trip counts, by header, are fetched only if a loop has no closed form.
@@ -46,6 +48,8 @@ pub(super) struct LoopFlow {
     /// Where this holds, an iteration is followed by another.
     pub repeats: Condition,
     pub exits: Vec<Edge>,
+    /// This is the last branch that can leave the loop.
+    pub last_test: Option<NodeId>,
     /// At these branches, data may end the loop.
     pub data_exits: Vec<NodeId>,
     /// Where this holds, the iteration that the counter names runs within the loop around it.
@@ -74,6 +78,7 @@ impl<'k, 'a> Flow<'k, 'a> {
             reach: index_vec![Condition::FALSE; body.blocks.len()],
             incoming: index_vec![Vec::new(); body.blocks.len()],
             askers: FxHashMap::default(),
+            traps: trapping(body),
             assumed: FxHashMap::default(),
             constant_trips: OnceCell::new(),
         }

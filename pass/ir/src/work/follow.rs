@@ -52,14 +52,18 @@ impl Flow<'_, '_> {
         self.evaluate_all(body.nodes_of(id), needed);
         let branch = body.terminator(id);
         let mut sides = self.sides(id, branch);
+        let is_trap = |to: &BlockId| self.traps[*to] && !self.traps[id];
         if sides.len() > 1 && self.values.logic.depth(reach) > MAX_GUARDS {
             self.values.guesses.insert((branch, Guess::BothSides));
             sides.fill(Condition::TRUE);
         }
         let stays = |to: &BlockId| body.contains(block.in_loop, body.blocks[*to].in_loop);
-        let is_exit = !block.successors.iter().all(stays);
+        let is_exit = !block.successors.iter().all(|to| stays(to) || is_trap(to));
         let is_by_data = is_exit && self.direct_exit(id, &mut sides, stays);
         for (&to, side) in block.successors.iter().zip(sides) {
+            if self.traps[to] && !self.traps[id] {
+                continue;
+            }
             let taken = self.values.logic.and(reach, side);
             self.add_edge(
                 block.in_loop,
@@ -82,6 +86,10 @@ impl Flow<'_, '_> {
         let (&[asked], 2..) = (self.values.body.inputs(branch), block.successors.len()) else {
             return vec![Condition::TRUE; block.successors.len()];
         };
+        let finishing = block.successors.iter().map(|&to| Condition::constant(!self.traps[to]));
+        if finishing.clone().filter(|&it| it == Condition::TRUE).count() == 1 {
+            return finishing.collect();
+        }
         let asked = self.values.operand(asked, block.in_loop);
         let sides = match &block.cases {
             None => {
@@ -103,7 +111,7 @@ impl Flow<'_, '_> {
             }
         };
         for test in self.values.logic.tests(sides[0]).into_iter().filter(Test::is_on_data) {
-            self.askers.entry(test).or_insert(branch);
+            self.askers.entry(test).or_insert_with(|| self.values.asker(id, &sides, test));
         }
         sides
     }

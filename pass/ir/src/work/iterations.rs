@@ -39,8 +39,12 @@ impl<'a> Flow<'_, 'a> {
             successors.contains(&body.loops[id].header) || body.loops[id].exits.len() == 1;
         let counted = self.values.logic.possible(stay, |test| test.is_on_data());
         let counter = self.values.counter(id);
+        self.loops[id].last_test = Some(body.terminator(block));
         let logic = &mut self.values.logic;
-        let counted = monotone(logic, counted, counter, is_main);
+        let (counted, misses) = monotone(logic, counted, counter, is_main);
+        if on_data.is_empty() && logic.and(self.loops[id].guards, misses) != Condition::FALSE {
+            self.values.doubts.push((id, logic.and(self.reach[block], misses)));
+        }
         let is_only_way_on = successors.iter().filter(|to| stays(to)).count() == 1;
         for (to, side) in successors.iter().zip(sides) {
             *side = match stays(to) {
@@ -70,19 +74,26 @@ impl<'a> Flow<'_, 'a> {
             None => Some(self.guess_trips(id, is_bounded)),
         };
         let logic = &mut self.values.logic;
-        let positive_steps = positive_steps(logic, repeats, counter);
+        let positive_steps = positive_steps(logic, self.loops[id].repeats, counter);
+        if positive_steps != Condition::TRUE {
+            let repeats_once =
+                logic.substitute(self.loops[id].repeats, counter, algebra.constant(0));
+            self.values
+                .doubts
+                .push((id, logic.choose(positive_steps, Condition::FALSE, repeats_once)));
+        }
         repeats = logic.substitute(repeats, counter, iteration - 1);
         // The first iteration runs whatever the tests say, unless a guard has asked them already.
         let first_passes = logic.substitute(repeats, counter, algebra.constant(0));
+        let is_first = logic.not_negative(-iteration);
         if !logic.implies(self.loops[id].guards, first_passes) {
-            let is_first = logic.not_negative(-iteration);
             repeats = logic.or(repeats, is_first);
         }
+        repeats = logic.choose(positive_steps, repeats, is_first);
         let limit =
             limit.map_or(Condition::TRUE, |trips| logic.not_negative(trips - iteration - 1));
-        self.loops[id].runs = [entry, positive_steps, limit]
-            .into_iter()
-            .fold(repeats, |all, part| logic.and(all, part));
+        self.loops[id].runs =
+            [entry, limit].into_iter().fold(repeats, |all, part| logic.and(all, part));
         let varies = logic.variables(self.loops[id].repeats).without(counter);
         let varies = if self.loops[id].diverges { varies | Variables::NEIGHBOURS } else { varies };
         self.values.last_iterations[id] = Some(match (constant, last) {
@@ -108,13 +119,27 @@ impl<'a> Flow<'_, 'a> {
             [] => vec![body.terminator(last_exit)],
             branches => branches.to_vec(),
         };
-        let (guess, trips) = match is_bounded {
-            true => (Guess::NoEarlyExit, Parameter::MaxTrips),
-            false => (Guess::Trips, Parameter::Trips),
+        let (algebra, last_test) = (self.values.algebra, ended.last_test);
+        let halvings = branches.iter().find_map(|&branch| self.values.bisection_trips(id, branch));
+        let line_of = |branch: &NodeId| Some(self.values.lowered.sources[*branch].source_line()?.1);
+        let line = branches.iter().filter_map(line_of).min();
+        let most = |line: Option<u32>| {
+            algebra.parameter(line.map_or(Parameter::MaxTrips, Parameter::MaxTripsAt))
+        };
+        let (guess, trips) = match halvings {
+            Some(halvings) => (Guess::Bisection, halvings.lesser(most(line))),
+            // The user may name the line of the `break`, or that of the loop.
+            None if is_bounded => (
+                Guess::NoEarlyExit,
+                most(line).lesser(most(last_test.as_ref().and_then(line_of).or(line))),
+            ),
+            None => {
+                (Guess::Trips, algebra.parameter(line.map_or(Parameter::Trips, Parameter::TripsAt)))
+            }
         };
         self.values.guesses.extend(branches.into_iter().map(|branch| (branch, guess)));
         self.assume_entered(id);
-        self.values.algebra.parameter(trips)
+        trips
     }
 
     /// A rotated loop's first test stands before it. That one must not halve the assumed trips.
@@ -134,7 +159,7 @@ impl<'a> Flow<'_, 'a> {
         for test in self.values.logic.tests(guard.taken) {
             for holds in [true, false] {
                 let outcome = self.values.logic.literal(test, holds);
-                if self.askers.get(&test) == Some(&branch)
+                if self.askers.get(&test).is_some_and(|asker| asker.branch == branch)
                     && self.values.logic.implies(guard.taken, outcome)
                 {
                     self.assumed.insert(test, holds);

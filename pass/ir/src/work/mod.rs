@@ -5,30 +5,41 @@
 //!
 //! Each file uses only those before it, so they can be read in this order:
 //!
-//! 1. `signature` reads the arguments, and `assumptions` names what may have to be guessed.
-//! 2. `values` is the table of expressions. `arithmetic` and `operations` give an operation's value
-//!    from its inputs, and `recurrence` solves a loop's phis.
-//! 3. `flow` is the table of conditions. `evaluate` gives any node its value, `exit_tests` and
-//!    `iterations` settle which iterations of a loop run, and `follow` is the walk that fills both
-//!    tables.
-//! 4. `cost`, `fields` and `access` say what one run of a node does, and `outline` spells that as
-//!    tokens. `sub_groups` says where their size matters.
-//!    `places` says how often each block runs, and `streams` how much of each buffer is reached.
-//! 5. `tally` multiplies and adds them up, and this file stores the sums as a formula.
+//! 1. `signature` reads the arguments, `origins` traces pointers and fields to them, and
+//!    `launch_values` lists what a launch can tell. `assumptions` names what may have to be guessed.
+//! 2. `values` is the table of expressions. `readings`, `arithmetic`, `floats` and `operations` give an
+//!    operation's value from its inputs, and `recurrence` solves a loop's phis.
+//! 3. `exit_tests`, `branches` and `bisection` read single tests. `flow` is the table of conditions,
+//!    `evaluate` gives any node its value, `iterations` settles which iterations of a loop run, and
+//!    `follow` is the walk that fills both tables.
+//! 4. `cost`, `fields`, `access` and `choices` say what one run of a node does, and `outline` spells
+//!    that as tokens. `places` says how often each block runs, and `streams` how much of each buffer
+//!    is reached. `sub_groups` and `provisos` say where the counts may fail.
+//! 5. `tally` multiplies and adds them up, `profile` keeps them by source line, and this file stores
+//!    the sums as a formula.
 
 mod access;
 mod arithmetic;
 mod assumptions;
+mod bisection;
+mod branches;
+mod choices;
 mod cost;
 mod evaluate;
 mod exit_tests;
 mod fields;
+mod floats;
 mod flow;
 mod follow;
 mod iterations;
+mod launch_values;
 mod operations;
+mod origins;
 mod outline;
 mod places;
+mod profile;
+mod provisos;
+mod readings;
 mod recurrence;
 mod signature;
 mod streams;
@@ -40,11 +51,12 @@ use crate::body::{self, Calls, Lowered, Space};
 use crate::budget::Budget;
 use crate::calls;
 use crate::canonical::{Canonical, MAX_OPTIMISED_INSTRUCTIONS};
-use crate::value::Value;
+use crate::value::{Layout, Value};
+use assumptions::{Guess, assumption, assumptions, leeway};
 use devmap_model::Feature;
 use devmap_work::algebra::{Algebra, MAX_LOOP_DEPTH};
-use devmap_work::program::Exporter;
-use devmap_work::{Buffer, Count, Counts, FORMULA_FORMAT, Formula, Traffic};
+use devmap_work::program::{Exporter, Parameter, Taken};
+use devmap_work::{Buffer, Count, Counts, FORMULA_FORMAT, Formula, Proviso, Traffic};
 use flow::Flow;
 use signature::Signature;
 use std::ffi::CStr;
@@ -61,7 +73,17 @@ const OPTIMISE: &CStr = c"fold-aggregates,jump-threading,\
 const FUEL: u64 = 3_000_000;
 const FUEL_PER_NODE: u64 = 40;
 
-pub(crate) fn formula(kernel: Value, budget: &Budget) -> Result<Formula, String> {
+/// Says what a formula is made for. A compile pays only for what it needs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    Decision,
+    /// It has a profile too.
+    Storage,
+    /// It also holds at any global offset, which leaves fewer of its sums a closed form.
+    Offsets,
+}
+
+pub(crate) fn formula(kernel: Value, budget: &Budget, purpose: Purpose) -> Result<Formula, String> {
     let signature = Signature::of(kernel);
     let mut copy = Canonical::new(kernel, true, budget)?;
     let is_constant = signature.spaces.iter().map(|&space| space == Space::Constant);
@@ -80,8 +102,8 @@ pub(crate) fn formula(kernel: Value, budget: &Budget) -> Result<Formula, String>
     let own_limit = FUEL + FUEL_PER_NODE * lowered.body.nodes.len() as u64;
     let fuel = own_limit.min(budget.terms.get());
     Algebra::with(fuel, |algebra| {
-        let formula =
-            count(algebra, &copy, &lowered, &signature).map(|it| Formula { missing_bodies, ..it });
+        let formula = count(algebra, &copy, &lowered, &signature, purpose)
+            .map(|it| Formula { missing_bodies, ..it });
         budget.terms.set(budget.terms.get() - (fuel - algebra.fuel()));
         formula.filter(|_| !algebra.has_failed()).ok_or(match fuel < own_limit {
             true => "the module's budget for counting work is spent; split the module".to_owned(),
@@ -95,32 +117,49 @@ fn count<'a>(
     copy: &Canonical,
     lowered: &Lowered,
     signature: &Signature,
+    purpose: Purpose,
 ) -> Option<Formula> {
-    let mut flow = Flow::new(Values::new(algebra, lowered, signature), copy);
+    let (layout, is_stored) = (copy.function().layout()?, purpose != Purpose::Decision);
+    let follows_offset = purpose == Purpose::Offsets;
+    let mut flow =
+        Flow::new(Values::new(algebra, lowered, layout, signature, follows_offset), copy);
     flow.follow();
     sub_groups::note_guesses(&mut flow.values);
-    let totals = tally::tally(&mut flow)?;
+    let totals = tally::tally(&mut flow, is_stored)?;
     if algebra.has_failed() {
         return None;
     }
     let mut exporter = Exporter::default();
     let counts = Counts::from_fn(|count: Count| exporter.export(totals.counts[count]));
-    let buffer = |used: streams::BufferUse<'a>| Buffer {
-        position: used.position,
-        name: signature.names[used.position as usize].clone(),
+    let named = flow.values.launch.buffers.iter().zip(totals.buffers);
+    let buffers = Vec::from_iter(named.map(|(buffer, used)| Buffer {
+        position: buffer.position,
+        name: buffer.name.clone(),
         read_bytes: exporter.export(used.read),
         written_bytes: exporter.export(used.written),
         is_estimated: used.is_estimated,
-    };
-    let buffers: Vec<Buffer> = totals.buffers.into_iter().map(buffer).collect();
-    let traffic = totals.traffic.into_iter().map(|((position, pattern), accesses)| Traffic {
-        buffer: buffers
-            .iter()
-            .position(|buffer| Some(buffer.position) == position)
-            .map(|at| at as u32),
-        pattern,
-        accesses: exporter.export(algebra.combination(accesses)),
-    });
+        is_reached_anywhere: used.is_reached_anywhere,
+        span: used.span.map(|span| exporter.export(span)),
+    }));
+    let traffic =
+        Vec::from_iter(totals.traffic.into_iter().map(|((buffer, pattern), accesses)| Traffic {
+            buffer: buffer.map(|at| at as u32),
+            pattern,
+            accesses: exporter.export(algebra.combination(accesses)),
+        }));
+    // What no count depends on cannot spoil one, and must not become a value that a launch needs.
+    let relevant = totals.provisos.into_iter().filter(|it| exporter.has_values_of(it.2)).collect();
+    let provisos =
+        Vec::from_iter(provisos::joined(relevant).into_iter().map(|(node, guess, violation)| {
+            Proviso {
+                violation: exporter.export(violation),
+                assumption: assumption(node, guess, lowered),
+            }
+        }));
+    let (steps, guesses) = (exporter.finish().ok()?, &mut flow.values.guesses);
+    if guesses.is_empty() && steps.parameters().any(|it| matches!(it, Parameter::Taken(_))) {
+        guesses.insert((lowered.body.terminator(body::BlockId::new(0)), Guess::Share(Taken::HALF)));
+    }
     let (_, features, _) = crate::features::count(&lowered.body);
     let features = Feature::ALL
         .iter()
@@ -128,25 +167,29 @@ fn count<'a>(
         .map(|&feature| (feature.name().to_owned(), features[feature] as f32));
     Some(Formula {
         ids: Some(flow.values.id_spans),
-        declared_local_bytes: declared_local_bytes(copy, lowered),
+        declared_local_bytes: declared_local_bytes(layout, lowered),
         format: FORMULA_FORMAT,
         dimensions: flow.values.dimensions,
         required_local: signature.required_local,
-        arguments: signature.scalars(),
+        allows_partial_groups: signature.allows_partial_groups,
+        follows_offset,
+        arguments: flow.values.launch.arguments,
         counts,
-        traffic: traffic.collect(),
+        traffic,
         buffers,
         outline: totals.outline,
         features: features.collect(),
-        assumptions: assumptions::assumptions(&flow.values.guesses, lowered, signature),
+        assumptions: assumptions(guesses, lowered),
+        leeway: leeway(guesses),
+        provisos,
+        profile: totals.profile,
         missing_bodies: Vec::new(),
-        steps: exporter.finish().ok()?,
+        steps,
     })
 }
 
 /// Adds up the local arrays that the kernel uses.
-fn declared_local_bytes(copy: &Canonical, lowered: &Lowered) -> u64 {
-    let layout = copy.function().layout().expect("the copy is a function");
+fn declared_local_bytes(layout: Layout, lowered: &Lowered) -> u64 {
     let nodes = lowered.body.nodes.iter().zip(&lowered.sources);
     let arrays = nodes.filter(|(node, _)| node.op == body::Op::Memory(Space::Local));
     arrays

@@ -1,17 +1,61 @@
 //! Gives the value of one operation, from the values of its inputs.
 
-use super::arithmetic::{arithmetic, read, truncated};
+use super::arithmetic::{arithmetic, read};
 use super::assumptions::SUB_GROUP_SIZE;
 use super::values::{Symbolic, Values};
 use crate::body::*;
-use devmap_work::IdSpan;
 use devmap_work::algebra::{Condition, Expr, Test, Variable};
 use devmap_work::program::Parameter;
+use devmap_work::{IdSpan, ScalarType};
 
-/// A float constant is followed if it is a multiple of one over this, which is tuned by judgement.
-const FLOAT_DENOMINATOR: i128 = 1 << 10;
+/// The buffers of a table of pointers are taken to lie this far apart for each byte of the table.
+const TABLE_SPACING: i128 = 1 << 37;
 
 impl<'a> Values<'_, 'a> {
+    /// Gives the value of a node that the launch tells, whatever its inputs.
+    pub(super) fn launch_value(&mut self, id: NodeId) -> Option<Symbolic<'a>> {
+        let (algebra, node) = (self.algebra, &self.body.nodes[id]);
+        if node.op != Op::Scalar && self.origins.is_start(self.body, id) {
+            return Some(Symbolic::Integer(algebra.constant(0)));
+        }
+        if let Op::Compare(comparison @ (Comparison::Equal | Comparison::Unequal), _) = node.op {
+            let is_null = self.null_test(id)?;
+            let is_equal = comparison == Comparison::Equal;
+            return Some(Symbolic::Truth(if is_equal { is_null } else { self.logic.not(is_null) }));
+        }
+        let &(position, ty) = self
+            .launch
+            .readers
+            .get(&id)
+            .filter(|_| !matches!(node.op, Op::ReadImage | Op::WriteImage))?;
+        let is_unsigned = matches!(node.op, Op::ImageSize(_));
+        Some(match ty {
+            ScalarType::Integer(bits) => Symbolic::Integer(algebra.parameter(Parameter::Cast {
+                position,
+                bits,
+                is_unsigned,
+            })),
+            _ => Symbolic::Ratio(
+                algebra.parameter(Parameter::Numerator(position)),
+                algebra.parameter(Parameter::Denominator(position)),
+            ),
+        })
+    }
+
+    /// A null pointer is a buffer of no bytes.
+    fn null_test(&mut self, id: NodeId) -> Option<Condition> {
+        let is_null = |side: NodeId| {
+            let source = self.lowered.sources[side];
+            source.ty().is_pointer() && source.is_zero()
+        };
+        let &[a, b] = self.body.inputs(id) else { return None };
+        let pointer = if is_null(b) { a } else { Some(b).filter(|_| is_null(a))? };
+        let root = self.origins.addresses.get(&pointer)?.0;
+        let position = self.launch.buffer(root).filter(|it| it.declared_bytes.is_none())?.position;
+        let bytes = Parameter::Cast { position, bits: 64, is_unsigned: true };
+        Some(self.logic.test(Test::Zero(self.algebra.parameter(bytes))))
+    }
+
     /// Gives the value of a node that is no phi, or `None` where only the data tells.
     pub(super) fn operation(
         &mut self,
@@ -19,11 +63,12 @@ impl<'a> Values<'_, 'a> {
         inputs: &[Symbolic<'a>],
     ) -> Option<Symbolic<'a>> {
         let (algebra, node) = (self.algebra, &self.body.nodes[id]);
+        let inputs = &self.read_inputs(id, inputs)[..];
         let mut pointers = self
             .body
             .inputs(id)
             .iter()
-            .map(|&input| &self.roots[input])
+            .map(|&input| &self.origins.roots[input])
             .filter(|roots| !roots.is_empty());
         let mixes_buffers =
             pointers.next().is_some_and(|first| pointers.any(|other| other != first));
@@ -42,7 +87,15 @@ impl<'a> Values<'_, 'a> {
                 let asked = self.truth(asked);
                 return self.choose(id, asked, a, b);
             }
-            (Op::Literal | Op::Float(_), _)
+            (Op::Load(_), &[Symbolic::Integer(entry), ..]) if self.loads_from_table(id) => {
+                Some(entry * TABLE_SPACING).filter(|entry| !entry.has_unknown())?
+            }
+            (Op::Load(_), _)
+                if self.origins.roots[id].iter().all(|it| !self.origins.is_table_entry(*it)) =>
+            {
+                return self.stored_offset(id);
+            }
+            (Op::Literal | Op::Float(_) | Op::FloatCompare, _)
             | (Op::Copy(Cast::IntegerToFloat(_) | Cast::FloatToInteger | Cast::Float), _) => {
                 return self.float(id, inputs);
             }
@@ -50,7 +103,11 @@ impl<'a> Values<'_, 'a> {
             (Op::Compare(comparison, sign), &[a, b]) => {
                 let bits = self.body.nodes[self.body.inputs(id)[0]].bits;
                 let [a, b] = [a, b].map(|side| self.integer(side));
-                return Some(Symbolic::Truth(self.compare(comparison, sign, bits, a, b)));
+                let holds = self.compare(comparison, sign, bits, a, b);
+                for test in self.logic.tests(holds).into_iter().filter(Test::is_on_data) {
+                    self.comparisons.entry(test).or_insert(id);
+                }
+                return Some(Symbolic::Truth(holds));
             }
             (Op::Integer(op @ (Integer::And | Integer::Or | Integer::Xor)), &[a, b])
                 if node.bits == 1 =>
@@ -72,6 +129,26 @@ impl<'a> Values<'_, 'a> {
                 arithmetic(op, node.bits, &inputs)?
             }
         }))
+    }
+
+    fn loads_from_table(&self, load: NodeId) -> bool {
+        let [table] = self.origins.roots[self.body.inputs(load)[0]][..] else { return false };
+        let entries = self.origins.tables.get(&table);
+        entries.is_some_and(|&root| self.origins.roots[load] == [root])
+            && self.body.nodes[table].op != Op::Memory(Space::Private)
+    }
+
+    /// Gives the offset that all the pointers in a private table have in their buffers.
+    fn stored_offset(&self, load: NodeId) -> Option<Symbolic<'a>> {
+        let [table] = self.origins.roots[*self.body.inputs(load).first()?][..] else { return None };
+        let stores =
+            self.origins.stored.get(&table).filter(|_| !self.origins.roots[load].is_empty())?;
+        let mut offsets =
+            stores.iter().map(|&it| Some(self.origins.addresses.get(&self.body.inputs(it)[1])?.1));
+        let first = offsets.next()??;
+        offsets
+            .all(|it| it == Some(first))
+            .then(|| Symbolic::Integer(self.algebra.constant(first.into())))
     }
 
     fn id(&mut self, kind: Id, dimension: i128) -> Expr<'a> {
@@ -97,8 +174,12 @@ impl<'a> Values<'_, 'a> {
         let is_warp = matches!(kind, Id::Lane(Width::Warp) | Id::SubGroupSize(Width::Warp));
         let fixed = self.body.sub_group_size.filter(|_| !is_warp);
         let width = algebra.constant(fixed.map_or(SUB_GROUP_SIZE, i128::from));
+        let offset = match self.follows_offset {
+            true => algebra.parameter(Parameter::Offset(at)),
+            false => algebra.constant(0),
+        };
         match kind {
-            Id::Global => algebra.variable(Variable::global_id(at)),
+            Id::Global => algebra.variable(Variable::global_id(at)) + offset,
             Id::Local => algebra.variable(Variable::local_id(at)),
             Id::Group => algebra.variable(Variable::group_id(at)),
             Id::GlobalSize => algebra.parameter(Parameter::Global(at)),
@@ -111,7 +192,7 @@ impl<'a> Values<'_, 'a> {
             Id::SubGroupSize(_) => width,
             Id::SubGroups => (items() + width - 1).quotient(width),
             Id::LocalItems => items(),
-            Id::GlobalOffset => algebra.constant(0),
+            Id::GlobalOffset => offset,
         }
     }
 
@@ -147,38 +228,5 @@ impl<'a> Values<'_, 'a> {
         };
         let [a, b] = cases.map(|case| self.logic.not_negative(case));
         if needs_both { self.logic.and(a, b) } else { self.logic.or(a, b) }
-    }
-
-    /// Follows such bounds as `ceil((float)n / 16)`, as if floats were exact.
-    fn float(&mut self, id: NodeId, inputs: &[Symbolic<'a>]) -> Option<Symbolic<'a>> {
-        use Symbolic::Ratio;
-        let one = self.algebra.constant(1);
-        Some(match (self.body.nodes[id].op, inputs) {
-            (Op::Literal, _) => {
-                let scaled = self.lowered.sources[id].float()? * FLOAT_DENOMINATOR as f64;
-                let whole =
-                    (scaled.fract() == 0.0 && scaled.abs() < 1e15).then_some(scaled as i128)?;
-                Ratio(self.algebra.constant(whole).over(FLOAT_DENOMINATOR), one)
-            }
-            (Op::Copy(Cast::IntegerToFloat(sign)), &[Symbolic::Integer(value)]) => {
-                Ratio(read(value, sign, self.body.nodes[self.body.inputs(id)[0]].bits), one)
-            }
-            (Op::Copy(Cast::Float), &[same @ Ratio(..)]) => same,
-            (Op::Copy(Cast::FloatToInteger), &[Ratio(a, b)]) => Symbolic::Integer(truncated(a, b)),
-            (Op::Float(Float::Add), &[Ratio(a, b), Ratio(c, d)]) => Ratio(a * d + c * b, b * d),
-            (Op::Float(Float::Subtract), &[Ratio(a, b), Ratio(c, d)]) => {
-                Ratio(a * d - c * b, b * d)
-            }
-            (Op::Float(Float::Multiply), &[Ratio(a, b), Ratio(c, d)]) => Ratio(a * c, b * d),
-            (Op::Float(Float::Divide), &[Ratio(a, b), Ratio(c, d)]) if !c.looks_negative() => {
-                Ratio(a * d, b * c)
-            }
-            (Op::Float(Float::Simple(function)), &[Ratio(a, b)]) => match function.name {
-                "floor" => Ratio(a.quotient(b), one),
-                "ceil" => Ratio(-(-a).quotient(b), one),
-                _ => return None,
-            },
-            _ => return None,
-        })
     }
 }

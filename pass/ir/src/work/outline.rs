@@ -3,10 +3,9 @@
 //!
 //! Only the deepest loops are described, as they take most of the time.
 
-use super::access::Direction;
 use crate::body::*;
 use devmap_work::algebra::{Expr, Test, Variable, Variables};
-use devmap_work::{Count, Pattern};
+use devmap_work::{Count, Direction, Pattern};
 
 /// The network keeps only each filter's greatest value, so more lines would tell it little. The
 /// limit is tuned by judgement.

@@ -5,12 +5,15 @@ use super::flow::Flow;
 use super::outline::Control;
 use super::values::Values;
 use crate::body::*;
-use devmap_work::algebra::{Case, Condition, Expr, Test, Variable, Variables};
+use devmap_work::algebra::{Case, Condition, Expr, Kind, Test, Variable, Variables};
 use devmap_work::domain::Domain;
-use devmap_work::program::Parameter;
+use devmap_work::program::{Parameter, Taken};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
+
+/// This many branches have shares of their own, which is tuned by judgement.
+const MAX_SHARES: usize = 256;
 
 /// The first sum is over the launch, and the second over one work-item.
 type Sums<'a> = [Expr<'a>; 2];
@@ -35,6 +38,10 @@ pub(super) struct Places<'a> {
     iterations: IndexVec<LoopId, Condition>,
     places: FxHashMap<(Condition, LoopId), Place<'a>>,
     sums: FxHashMap<(Vec<Expr<'a>>, u32, Expr<'a>), Option<Sums<'a>>>,
+    /// Each test on data has a number, and so has its share in each set of points. Two sides of a
+    /// branch may cancel only over the same points.
+    tests: FxHashMap<Test<'a>, u32>,
+    shares: FxHashMap<(u32, Vec<Expr<'a>>), u32>,
 }
 
 impl<'a> Places<'a> {
@@ -44,7 +51,13 @@ impl<'a> Places<'a> {
             let around = iterations.get(inner.parent).copied().unwrap_or(Condition::TRUE);
             iterations.push(flow.values.logic.and(around, flow.loops[id].runs));
         }
-        Self { iterations, places: FxHashMap::default(), sums: FxHashMap::default() }
+        Self {
+            iterations,
+            places: FxHashMap::default(),
+            sums: FxHashMap::default(),
+            tests: FxHashMap::default(),
+            shares: FxHashMap::default(),
+        }
     }
 
     /// Gives the place of a block's runs in which `also` holds. Any guess is blamed on `node`.
@@ -55,26 +68,34 @@ impl<'a> Places<'a> {
         block: BlockId,
         also: Condition,
     ) -> Option<Place<'a>> {
-        let Values { algebra, body, ref mut logic, ref mut guesses, .. } = flow.values;
+        let runs = self.condition(flow, block, also);
+        let Values { algebra, body, lowered, ref mut logic, ref mut guesses, .. } = flow.values;
         let in_loop = body.blocks[block].in_loop;
-        let runs = [flow.reach[block], also]
-            .into_iter()
-            .fold(self.iterations[in_loop], |all, part| logic.and(all, part));
-        let runs = logic
-            .map(runs, |_, test| flow.assumed.get(&test).map(|&holds| Condition::constant(holds)));
         if let Some(known) = self.places.get(&(runs, in_loop)) {
             return Some(known.clone());
         }
         let tests = logic.tests(runs);
         let askers = tests.iter().filter_map(|test| flow.askers.get(test));
-        guesses.extend(askers.map(|&branch| (branch, Guess::HalfTheTime)));
+        guesses.extend(askers.map(|asker| (asker.comparison, Guess::Share(asker.usual))));
         // Neighbours that differ only at the edge of a range do not count.
         let is_divergent = tests.iter().any(|test| test.value().alternates(Variables::NEIGHBOURS))
             || body.nest(in_loop).any(|id| flow.loops[id].diverges);
         let is_guessed = tests.iter().any(Test::is_on_data);
         let (depth, one) = (body.loops[in_loop].depth, algebra.constant(1));
-        let summed =
-            logic.cases(runs).and_then(|cases| Some((self.sum(&cases, depth, one)?, cases)));
+        let cases = logic.cases(runs, |test| {
+            let (asker, next) = (flow.askers.get(&test), self.tests.len() as u32);
+            let line = asker
+                .and_then(|it| lowered.sources[it.comparison].source_line())
+                .map_or(0, |it| it.1);
+            let number = *self.tests.entry(test).or_insert(next);
+            let number = if (number as usize) < MAX_SHARES { number } else { Taken::UNNUMBERED };
+            let taken = Taken { number, line, usual: asker.map_or(Taken::HALF, |it| it.usual) };
+            (algebra.parameter(Parameter::Taken(taken)), asker.is_none_or(|it| it.holds_when_taken))
+        });
+        let summed = cases.and_then(|cases| {
+            let cases = Vec::from_iter(cases.into_iter().map(|case| self.with_own_shares(case)));
+            Some((self.sum(&cases, depth, one)?, cases))
+        });
         let ([times, times_per_item], cases) = summed.or_else(|| {
             guesses.insert((node, Guess::Unguarded));
             let trips = |depth| {
@@ -94,6 +115,53 @@ impl<'a> Places<'a> {
         };
         self.places.insert((runs, in_loop), place.clone());
         Some(place)
+    }
+
+    /// Gives a number that is positive at the launches where `also` may hold in a run of a block.
+    pub(super) fn violation(
+        &mut self,
+        flow: &mut Flow<'_, 'a>,
+        block: BlockId,
+        also: Condition,
+    ) -> Option<Expr<'a>> {
+        let runs = self.condition(flow, block, also);
+        let Values { algebra, body, ref mut logic, .. } = flow.values;
+        let (runs, one) = (logic.possible(runs, |test| test.is_on_data()), algebra.constant(1));
+        let depth = body.loops[body.blocks[block].in_loop].depth;
+        let count = logic.cases(runs, |_| (one, true)).and_then(|cases| {
+            let counts = cases.iter().map(|case| Domain::of_launch(case, depth, one).sum());
+            Some(algebra.total(counts.collect::<Option<Vec<_>>>()?))
+        });
+        let is_closed = |count: &Expr<'a>| {
+            count
+                .find(&|_| true, &mut |part| matches!(part.kind(), Kind::Sum(..)).then_some(()))
+                .is_none()
+        };
+        // Without a closed form, the tests on the launch alone tell more cheaply.
+        let of_launch = logic.possible(runs, |test| !test.value().variables().is_empty());
+        let by_launch = (of_launch != Condition::TRUE)
+            .then(|| logic.select(of_launch, one, algebra.constant(0)));
+        count.filter(is_closed).or(by_launch).or(count)
+    }
+
+    fn condition(&self, flow: &mut Flow<'_, 'a>, block: BlockId, also: Condition) -> Condition {
+        let Values { body, ref mut logic, .. } = flow.values;
+        let runs = [flow.reach[block], also]
+            .into_iter()
+            .fold(self.iterations[body.blocks[block].in_loop], |all, part| logic.and(all, part));
+        logic.map(runs, |_, test| flow.assumed.get(&test).map(|&holds| Condition::constant(holds)))
+    }
+
+    fn with_own_shares(&mut self, case: Case<'a>) -> Case<'a> {
+        let share = case.share.rewrite(&|_| true, &mut |factor| match factor.kind() {
+            Kind::Parameter(Parameter::Taken(taken)) if taken.number != Taken::UNNUMBERED => {
+                let next = self.shares.len() as u32;
+                let number = *self.shares.entry((taken.number, case.tests.clone())).or_insert(next);
+                Some(factor.algebra().parameter(Parameter::Taken(Taken { number, ..taken })))
+            }
+            _ => None,
+        });
+        Case { share, ..case }
     }
 
     /// Sums `value` over the launch, and over one work-item.

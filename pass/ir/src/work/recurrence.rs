@@ -22,6 +22,8 @@ struct Step<'a> {
     values: FxHashMap<NodeId, Symbolic<'a>>,
     /// The step is made by data, or on some paths only.
     is_irregular: bool,
+    /// The step divides or shifts the phi by this operation.
+    division: Option<Integer>,
 }
 
 impl<'a> Values<'_, 'a> {
@@ -33,18 +35,39 @@ impl<'a> Values<'_, 'a> {
         // Phis that depend on each other in a circle have no closed form.
         let mut varies = self.variables(first) | counter;
         self.known[id] = Some(self.unknown(id, varies));
+        if let Some(float) = self.float_counter(id, first) {
+            return float;
+        }
         let itself = Variable::fresh(Variables::NONE, false).expect("none is in use");
         let values = [(id, Symbolic::Integer(algebra.variable(itself)))].into_iter().collect();
-        let mut step = Step { phi: id, waiting, values, is_irregular: false };
+        let mut step = Step { phi: id, waiting, values, is_irregular: false, division: None };
         let next =
             inputs.get(1).filter(|_| inputs.len() == 2).map(|&next| self.step(next, &mut step));
         varies |= next.map_or(Variables::NEIGHBOURS, |next| self.variables(next).without(itself));
         let Symbolic::Integer(first) = first else { return self.unknown(id, varies) };
-        let solved = algebra.attempt(FUEL, || match next? {
-            Symbolic::Integer(next) if !step.is_irregular && node.bits > 1 => {
-                closed_form(first, next, itself, counter)
+        let solved = algebra.attempt(FUEL, || {
+            let Symbolic::Integer(next) = next.filter(|_| !step.is_irregular && node.bits > 1)?
+            else {
+                return None;
+            };
+            let from = |first| closed_form(first, next, itself, counter);
+            let only_divides =
+                next.terms().len() == 1 && next.substitute(itself, algebra.constant(1)).is_zero();
+            match step.division {
+                _ if first.range().least >= 0.0 => from(first),
+                Some(Integer::Divide(Sign::Unsigned) | Integer::ShiftRight(Sign::Unsigned)) => {
+                    from(first.unsigned(node.bits))
+                }
+                Some(Integer::Divide(_)) if only_divides => {
+                    Some(first.select(from(first)?, -from(-first)?))
+                }
+                Some(_) => {
+                    let is_negative = self.logic.not_negative(first.negated());
+                    self.doubts.push((node.in_loop, is_negative));
+                    from(first)
+                }
+                None => from(first),
             }
-            _ => None,
         });
         // What it starts from still tells how neighbouring work-items' addresses differ.
         let gained = varies.without(
@@ -69,6 +92,9 @@ impl<'a> Values<'_, 'a> {
         if self.known[id].is_some() {
             return self.operand(id, home);
         }
+        if let Some(value) = self.launch_value(id) {
+            return value;
+        }
         step.values.insert(id, self.unknown(id, Variables::NONE));
         let followed =
             if step.values.len() < MAX_SLICE && !is_sibling { body.inputs(id) } else { &[] };
@@ -77,6 +103,11 @@ impl<'a> Values<'_, 'a> {
             && !matches!(node.op, Op::Select | Op::Merge(_) | Op::HeaderPhi);
         let is_invariant =
             !inputs.iter().any(|&input| self.variables(input).meets(Variables::TEMPORARIES));
+        if let Op::Integer(op @ (Integer::Divide(_) | Integer::ShiftRight(_))) = node.op
+            && !is_invariant
+        {
+            step.division = Some(op);
+        }
         let value = self.algebra.attempt(FUEL, || match node.op {
             Op::Merge(Merge::Phi) => {
                 inputs.first().copied().filter(|first| inputs.iter().all(|other| other == first))

@@ -1,25 +1,26 @@
 //! Finds the part of each buffer that a kernel reaches.
 
-use super::access::Direction;
+use super::launch_values::NamedBuffer;
 use super::places::Place;
-use super::signature::Signature;
-use crate::body::{NodeId, Space};
+use crate::body::NodeId;
+use devmap_work::Direction;
 use devmap_work::algebra::{Expr, Kind, Variables};
 use devmap_work::domain::{Domain, Region, footprint};
 use devmap_work::program::Parameter;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 /// This many streams have their regions worked out, which is tuned by judgement. For later ones,
 /// each access counts as new bytes.
 const MAX_STREAMS: usize = 192;
 
 pub(super) struct BufferUse<'a> {
-    pub position: u32,
     pub read: Expr<'a>,
     pub written: Expr<'a>,
     pub is_estimated: bool,
+    pub is_reached_anywhere: bool,
+    /// Where data chooses the addresses, they lie within this many bytes.
+    pub span: Option<Expr<'a>>,
 }
 
 /// A stream is the accesses to one buffer from one place, at offsets that differ by constants.
@@ -35,12 +36,15 @@ struct Stream<'a> {
     length: Option<Expr<'a>>,
 }
 
-type StreamKey<'a> = (NodeId, Direction, *const (), Option<Expr<'a>>, Option<Expr<'a>>);
+type StreamKey<'a> =
+    (NodeId, Direction, (u32, Vec<Vec<Expr<'a>>>), Option<Expr<'a>>, Option<Expr<'a>>);
 
 #[derive(Default)]
 pub(super) struct Streams<'a> {
     streams: Vec<Stream<'a>>,
     numbers: FxHashMap<StreamKey<'a>, usize>,
+    /// A pointer may or may not point into these buffers.
+    pub doubtful: FxHashSet<NodeId>,
 }
 
 impl<'a> Streams<'a> {
@@ -55,7 +59,9 @@ impl<'a> Streams<'a> {
         let start = offset.map_or(0, |offset| offset.constant_term() / offset.divisor());
         let (offset, width) = (offset.map(|offset| offset - start), length.as_constant());
         let length = width.is_none().then_some(length);
-        let key = (buffer, direction, Rc::as_ptr(&place.cases).cast(), offset, length);
+        // Places that differ only in tests on data reach the same bytes at most.
+        let points = (place.depth, place.cases.iter().map(|case| case.tests.clone()).collect());
+        let key = (buffer, direction, points, offset, length);
         let number = *self.numbers.entry(key).or_insert_with(|| {
             self.streams.push(Stream {
                 buffer,
@@ -71,31 +77,55 @@ impl<'a> Streams<'a> {
         *end = (start + width.unwrap_or(0)).max(*end);
     }
 
+    /// Gives the use of each of `buffers`, in order.
     pub(super) fn buffers(
         &self,
-        signature: &Signature,
+        buffers: &[NamedBuffer],
         work_items: Expr<'a>,
     ) -> Vec<BufferUse<'a>> {
-        let mut found: FxHashMap<NodeId, ([Vec<Region>; 2], bool)> = FxHashMap::default();
-        for (number, stream) in self.streams.iter().enumerate() {
-            let exact = (number < MAX_STREAMS).then(|| stream.regions()).flatten();
-            let ([read, written], is_estimated) = found.entry(stream.buffer).or_default();
-            *is_estimated |= exact.is_none()
-                || stream.place.is_guessed
-                || stream.offset.is_some_and(Expr::has_unknown);
-            let regions = exact.unwrap_or_else(|| vec![stream.rough_region(work_items)]);
-            read.extend(regions.iter().filter(|_| stream.direction != Direction::Store));
-            written.extend(regions.iter().filter(|_| stream.direction != Direction::Load));
-        }
-        let is_listed =
-            |&at: &usize| signature.is_buffer[at] && signature.spaces[at] != Space::Local;
-        let buffer = |position: usize| {
-            let (regions, is_estimated) = found.remove(&NodeId::new(position)).unwrap_or_default();
-            let [read, written] = regions.map(|regions| footprint(work_items.algebra(), &regions));
-            BufferUse { position: position as u32, read, written, is_estimated }
+        let algebra = work_items.algebra();
+        let of_buffer = |buffer: &NamedBuffer| {
+            let (mut read, mut written) = (Vec::new(), Vec::new());
+            let (mut is_estimated, mut is_reached_anywhere) =
+                (self.doubtful.contains(&buffer.root), false);
+            let own = self.streams.iter().enumerate().filter(|it| it.1.buffer == buffer.root);
+            for (number, stream) in own {
+                let exact = (number < MAX_STREAMS).then(|| stream.regions()).flatten();
+                is_reached_anywhere |=
+                    exact.is_none() || stream.offset.is_some_and(is_chosen_by_data);
+                is_estimated |=
+                    stream.place.is_guessed || stream.offset.is_some_and(Expr::has_unknown);
+                let regions = exact.unwrap_or_else(|| vec![stream.rough_region(work_items)]);
+                read.extend(regions.iter().filter(|_| stream.direction != Direction::Store));
+                written.extend(regions.iter().filter(|_| stream.direction != Direction::Load));
+            }
+            let declared = buffer.declared_bytes.map(|bytes| algebra.constant(bytes.into()));
+            let within = |bytes: Expr<'a>| declared.map_or(bytes, |most| bytes.lesser(most));
+            let span = is_reached_anywhere
+                .then(|| {
+                    footprint(algebra, &[&read[..], &written].concat()).1.map(within).or(declared)
+                })
+                .flatten();
+            let [read, written] = [read, written].map(|it| within(footprint(algebra, &it).0));
+            BufferUse {
+                read,
+                written,
+                is_estimated: is_estimated || is_reached_anywhere,
+                is_reached_anywhere,
+                span,
+            }
         };
-        (0..signature.names.len()).filter(is_listed).map(buffer).collect()
+        buffers.iter().map(of_buffer).collect()
     }
+}
+
+/// A value that data sets once for the whole launch only shifts what is reached.
+fn is_chosen_by_data(offset: Expr) -> bool {
+    let mut terms = offset.terms().iter().map(|term| term.factors);
+    terms.any(|factors| {
+        factors.iter().any(|it| it.has_unknown())
+            && factors.iter().any(|it| !it.variables().is_empty())
+    })
 }
 
 impl<'a> Stream<'a> {

@@ -1,19 +1,22 @@
 //! Adds up what each block does, times how often it runs.
 
-use super::access::{Access, Direction, accesses, classify};
+use super::access::{Access, accesses, classify, unit_stride};
 use super::assumptions::Guess;
+use super::branches::is_predicated;
 use super::cost;
 use super::fields::Fields;
 use super::flow::Flow;
 use super::outline::{Outline, Reference};
 use super::places::{Place, Places};
+use super::profile::Profiler;
+use super::provisos::{Proviso, provisos};
 use super::streams::{BufferUse, Streams};
 use super::values::Values;
 use crate::body::*;
 use devmap_work::algebra::{Condition, Expr, Variable};
 use devmap_work::domain::longest;
 use devmap_work::program::Parameter;
-use devmap_work::{Count, Counts, Pattern};
+use devmap_work::{Count, Counts, Direction, Pattern, Profile};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -23,14 +26,16 @@ const LONGEST_PATH_FUEL: u64 = 100_000;
 
 /// Each term is an amount, and how often it is done.
 type Terms<'a> = Vec<(i128, Expr<'a>)>;
-/// The terms are kept by a buffer's position among the arguments, and by pattern.
-type TrafficTerms<'a> = BTreeMap<(Option<u32>, Pattern), Terms<'a>>;
+/// The terms are kept by a buffer's index, and by pattern.
+type TrafficTerms<'a> = BTreeMap<(Option<usize>, Pattern), Terms<'a>>;
 
 pub(super) struct Totals<'a> {
     pub counts: Counts<Expr<'a>>,
     pub buffers: Vec<BufferUse<'a>>,
     pub traffic: TrafficTerms<'a>,
     pub outline: Vec<String>,
+    pub provisos: Vec<Proviso<'a>>,
+    pub profile: Option<Profile>,
 }
 
 struct Tally<'f, 'k, 'a> {
@@ -40,13 +45,14 @@ struct Tally<'f, 'k, 'a> {
     traffic: TrafficTerms<'a>,
     streams: Streams<'a>,
     outline: Outline,
+    profiler: Option<Profiler<'a>>,
     patterns: FxHashMap<(Expr<'a>, u64), (Count, Pattern)>,
     uses: IndexVec<NodeId, Use>,
     fields: Fields,
     chain_cycles: IndexVec<LoopId, u32>,
 }
 
-pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
+pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<Totals<'a>> {
     let (body, algebra) = (flow.values.body, flow.values.algebra);
     let uses = body.uses();
     let mut tally = Tally {
@@ -57,6 +63,7 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
         traffic: BTreeMap::new(),
         streams: Streams::default(),
         outline: Outline::default(),
+        profiler: has_profile.then(Profiler::default),
         patterns: FxHashMap::default(),
         chain_cycles: cost::chain_cycles(body, &uses),
         uses,
@@ -81,15 +88,19 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>) -> Option<Totals<'a>> {
             algebra.attempt(LONGEST_PATH_FUEL, || Some(longest(per_item, mean))).unwrap_or(mean);
     }
     let Values { signature, dimensions, .. } = tally.flow.values;
-    let buffers = tally.streams.buffers(signature, counts[Count::WorkItems]);
+    let buffers =
+        tally.streams.buffers(&tally.flow.values.launch.buffers, counts[Count::WorkItems]);
     let outline = tally.outline.finish(dimensions, signature.has_restrict);
-    Some(Totals { buffers, counts, traffic: tally.traffic, outline })
+    let provisos = provisos(tally.flow, &mut tally.places);
+    let profile = tally.profiler.and_then(Profiler::finish);
+    Some(Totals { buffers, counts, traffic: tally.traffic, outline, provisos, profile })
 }
 
 impl<'a> Tally<'_, '_, 'a> {
     fn block(&mut self, block: BlockId) -> Option<()> {
         let body = self.flow.values.body;
         let in_loop = body.blocks[block].in_loop;
+        let runs_with = self.predicating_block(block).unwrap_or(block);
         let (mut amounts, mut place) = (Counts::<i128>::default(), None);
         if body.loops[in_loop].header == block && self.chain_cycles[in_loop] > 0 {
             amounts[Count::ChainCycles] = self.chain_cycles[in_loop].into();
@@ -110,12 +121,16 @@ impl<'a> Tally<'_, '_, 'a> {
             }
             let here = match place.take() {
                 Some(known) => known,
-                None => self.places.of(self.flow, id, block, Condition::TRUE)?,
+                None => self.places.of(self.flow, id, runs_with, Condition::TRUE)?,
             };
+            let before = self.profiler.is_some().then_some(amounts);
             amounts[Count::LoopInstructions] += i128::from(in_loop != KERNEL);
             work.into_iter().for_each(|(count, amount)| amounts[count] += i128::from(amount));
             for access in accesses {
                 self.count_access(id, block, access, &here, &mut amounts)?;
+            }
+            if let Some((profiler, before)) = self.profiler.as_mut().zip(before) {
+                profiler.add_work(self.flow.values.lowered, id, here.times, [&before, &amounts]);
             }
             place = Some(here);
         }
@@ -132,6 +147,16 @@ impl<'a> Tally<'_, '_, 'a> {
         Some(())
     }
 
+    /// Finds the branch on data that runs this block whatever its outcome.
+    fn predicating_block(&mut self, block: BlockId) -> Option<BlockId> {
+        let Flow { values, incoming, reach, .. } = &mut *self.flow;
+        let [edge] = incoming[block][..] else { return None };
+        let is_arm = values.body.blocks[edge.from].in_loop == values.body.blocks[block].in_loop
+            && is_predicated(values.body, edge.from, |arm| incoming[arm].len());
+        let asked = is_arm.then(|| values.logic.given(edge.taken, reach[edge.from]))?;
+        values.logic.tests(asked).iter().all(|test| test.is_on_data()).then_some(edge.from)
+    }
+
     fn add(&mut self, count: Count, amount: i128, times: Expr<'a>) {
         self.terms[count].push((amount, times));
     }
@@ -140,16 +165,22 @@ impl<'a> Tally<'_, '_, 'a> {
         &mut self,
         id: NodeId,
         block: BlockId,
-        Access { pointer, space, direction, bytes, length }: Access,
+        access: Access,
         place: &Place<'a>,
         amounts: &mut Counts<i128>,
     ) -> Option<()> {
         let (algebra, body) = (self.flow.values.algebra, self.flow.values.body);
-        let node = &body.nodes[id];
+        let (node, Access { pointer, space, direction, bytes, length }) = (&body.nodes[id], access);
         let is_image = matches!(node.op, Op::ReadImage | Op::WriteImage);
         let offset = (!is_image).then(|| self.value(pointer, id));
-        let length = length.map_or(algebra.constant(1), |length| self.length(length, id))
-            * i128::from(bytes);
+        let length = match self.flow.values.launch.readers.get(&id).filter(|_| is_image) {
+            Some(&(position, _)) => {
+                algebra.parameter(Parameter::Cast { position, bits: 31, is_unsigned: true })
+            }
+            None => {
+                length.map_or(algebra.constant(1), |it| self.length(it, id)) * i128::from(bytes)
+            }
+        };
         let place = match node.op {
             Op::GroupCopy(_) => self.leader(id, block)?,
             _ => place.clone(),
@@ -180,32 +211,48 @@ impl<'a> Tally<'_, '_, 'a> {
         amounts[Count::LongestPathLoads] +=
             i128::from(space == Space::Global && direction != Direction::Store);
         amounts[Count::Operations] += 1;
-        let unit = if matches!(pattern, Pattern::Shared | Pattern::Contiguous | Pattern::Columns) {
-            4
-        } else {
-            16
-        };
+        let roots = self.flow.values.origins.roots[pointer].clone();
+        let known = &self.flow.values.launch.buffers;
+        let buffer = known.iter().position(|buffer| roots.contains(&buffer.root));
         let accesses = if let (Some(width), false) = (width, matches!(node.op, Op::GroupCopy(_))) {
             counts.iter().for_each(|&count| amounts[count] += i128::from(width));
-            (width.div_ceil(unit).into(), place.times)
+            (width.div_ceil(access_unit(pattern)).into(), place.times)
         } else {
             let [total, _] = self.places.sum(&place.cases, place.depth, length)?;
             counts.iter().for_each(|&count| self.add(count, 1, total));
-            (1, total.over(unit.into()))
+            (1, total.over(access_unit(pattern).into()))
         };
-        let is_argument = |root: &&NodeId| {
-            matches!(body.nodes[**root].op, Op::Buffer(Space::Global | Space::Constant))
-        };
-        let buffers: Vec<NodeId> =
-            self.flow.values.roots[pointer].iter().filter(is_argument).copied().collect();
-        if space != Space::Local {
-            self.traffic
-                .entry((buffers.first().map(|buffer| buffer.raw()), pattern))
-                .or_default()
-                .push(accesses);
+        if let Some(profiler) = &mut self.profiler {
+            profiler.add_access((self.flow.values.lowered, id), &access, buffer, offset, &place);
         }
-        for buffer in buffers {
-            self.streams.note(buffer, direction, &place, offset, length);
+        if is_local {
+            return Some(());
+        }
+        self.traffic.entry((buffer, pattern)).or_default().push(accesses);
+        if let Some(((is_unit, at_unit), width)) = offset.and_then(unit_stride).zip(width)
+            && !matches!(node.op, Op::GroupCopy(_))
+        {
+            // At such a launch the access moves from the class that it has at any other.
+            let (times, classes) =
+                (place.times * is_unit, [(by_neighbour, pattern), classify(at_unit, width)]);
+            for (sign, (count, pattern)) in [-1, 1].into_iter().zip(classes) {
+                self.add(count, sign * i128::from(width) * i128::from(counts.len() > 1), times);
+                let accesses = sign * i128::from(width.div_ceil(access_unit(pattern)));
+                self.traffic.entry((buffer, pattern)).or_default().push((accesses, times));
+            }
+        }
+        if buffer.is_none() && space == Space::Global {
+            self.flow.values.guesses.insert((id, Guess::NoBuffer));
+        }
+        for &root in &roots {
+            let chosen =
+                (roots.len() > 1).then(|| self.flow.points_into(pointer, root, node.in_loop));
+            let within = match chosen {
+                Some(Some(condition)) => self.places.of(self.flow, id, block, condition)?,
+                _ => place.clone(),
+            };
+            self.streams.doubtful.extend((chosen == Some(None)).then_some(root));
+            self.streams.note(root, direction, &within, offset, length);
         }
         Some(())
     }
@@ -234,4 +281,9 @@ impl<'a> Tally<'_, '_, 'a> {
         });
         self.places.of(self.flow, id, block, is_leader)
     }
+}
+
+/// One access is counted for this many bytes, as `Traffic` explains.
+fn access_unit(pattern: Pattern) -> u64 {
+    if matches!(pattern, Pattern::Shared | Pattern::Contiguous | Pattern::Columns) { 4 } else { 16 }
 }

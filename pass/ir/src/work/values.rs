@@ -1,19 +1,23 @@
 //! Keeps each node's value, as an expression in ids, loop counters and arguments.
 //!
-//! Signed arithmetic is taken not to overflow. A pointer is its offset in its buffer.
+//! Integers are unbounded here, and `provisos` checks that they fit their types. A pointer is its offset in its buffer.
 
 use super::assumptions::Guesses;
+use super::launch_values::LaunchValues;
+use super::origins::Origins;
 use super::signature::Signature;
 use crate::body::*;
+use crate::value::Layout;
 use devmap_work::IdSpan;
 use devmap_work::algebra::{Algebra, Condition, Expr, Logic, Test, Variable, Variables};
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Symbolic<'a> {
     Integer(Expr<'a>),
     Truth(Condition),
-    /// A float that was made of integers is kept as a numerator and a positive denominator.
+    /// A float that the launch fixes is kept as a numerator and a positive denominator.
     Ratio(Expr<'a>, Expr<'a>),
 }
 
@@ -22,8 +26,19 @@ pub(super) struct Values<'k, 'a> {
     pub logic: Logic<'a>,
     pub lowered: &'k Lowered<'k>,
     pub body: &'k Body,
-    pub signature: &'k Signature,
-    pub roots: IndexVec<NodeId, Vec<NodeId>>,
+    pub signature: &'k Signature<'k>,
+    pub origins: Origins,
+    pub launch: LaunchValues,
+    /// A branch depends on these nodes.
+    pub controls: IndexVec<NodeId, bool>,
+    /// True if global ids start at the launch's offset, rather than at 0.
+    pub follows_offset: bool,
+    /// Each of these nodes reads a value whose size must be below a limit.
+    pub readings: Vec<(NodeId, Expr<'a>, i128)>,
+    /// Where such a condition holds in a loop's first iteration, its trips are not as counted.
+    pub doubts: Vec<(LoopId, Condition)>,
+    /// These nodes divide by a value that is taken to be positive.
+    pub divisors: Vec<(NodeId, Expr<'a>)>,
     /// A node has a value once the walk has passed it, and only if it is needed.
     pub known: IndexVec<NodeId, Option<Symbolic<'a>>>,
     /// Once a loop is closed, this holds the value of its counter in the last iteration.
@@ -32,6 +47,10 @@ pub(super) struct Values<'k, 'a> {
     /// The ids that have been read span this many dimensions of the launch.
     pub dimensions: u8,
     pub id_spans: [IdSpan; 3],
+    /// Some signed quotient has each of these nodes for its divisor.
+    pub quotient_divisors: FxHashSet<NodeId>,
+    /// Each test on data is kept with the node that first made it.
+    pub comparisons: FxHashMap<Test<'a>, NodeId>,
     unknowns: u32,
 }
 
@@ -39,16 +58,31 @@ impl<'k, 'a> Values<'k, 'a> {
     pub(super) fn new(
         algebra: &'a Algebra<'a>,
         lowered: &'k Lowered<'k>,
-        signature: &'k Signature,
+        layout: Layout,
+        signature: &'k Signature<'k>,
+        follows_offset: bool,
     ) -> Self {
         let body = &lowered.body;
+        let origins = Origins::of(lowered, layout);
+        let controls = controls(body);
         Self {
             algebra,
             logic: Logic::new(algebra),
             lowered,
             body,
             signature,
-            roots: body.roots(),
+            launch: LaunchValues::of(lowered, layout, signature, &origins, &controls),
+            origins,
+            controls,
+            follows_offset,
+            readings: Vec::new(),
+            doubts: Vec::new(),
+            divisors: Vec::new(),
+            comparisons: FxHashMap::default(),
+            quotient_divisors: (body.nodes.indices())
+                .filter(|&id| body.nodes[id].op == Op::Integer(Integer::Divide(Sign::Signed)))
+                .filter_map(|id| body.inputs(id).get(1).copied())
+                .collect(),
             known: index_vec![None; body.nodes.len()],
             last_iterations: index_vec![None; body.loops.len()],
             guesses: Guesses::new(),
@@ -142,4 +176,22 @@ impl<'k, 'a> Values<'k, 'a> {
         let (Symbolic::Integer(a), Symbolic::Integer(b)) = (a, b) else { return None };
         Some(Symbolic::Integer(self.logic.select(asked, a, b)))
     }
+}
+
+/// Marks what branches and lengths are computed from. A load's address is no part of its value.
+fn controls(body: &Body) -> IndexVec<NodeId, bool> {
+    let asked = |id: NodeId| match body.nodes[id].op {
+        Op::Branch => body.inputs(id).first(),
+        Op::CopyMemory | Op::GroupCopy(_) | Op::FillMemory => body.inputs(id).get(2),
+        _ => None,
+    };
+    let mut pending = Vec::from_iter(body.nodes.indices().filter_map(asked).copied());
+    let mut controls = index_vec![false; body.nodes.len()];
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut controls[id], true) && !matches!(body.nodes[id].op, Op::Load(_))
+        {
+            pending.extend(body.inputs(id));
+        }
+    }
+    controls
 }

@@ -64,8 +64,18 @@ impl CCall<'_> {
         let Self { global, local, launch_count, trips, interferers, .. } = *self;
         // SAFETY: that is its count.
         let arguments = unsafe { self.arguments.items(self.argument_count, "arguments") }?;
-        let (trips, resident) = ((trips > 0).then_some(trips), self.resident != 0);
-        let call = Call { global, local, arguments, launch_count, trips, interferers, resident };
+        let (trips, resident) =
+            ((trips > 0).then_some(if trips == u64::MAX { 0 } else { trips }), self.resident != 0);
+        let call = Call {
+            global,
+            local,
+            arguments,
+            launch_count,
+            trips,
+            interferers,
+            resident,
+            ..Call::default()
+        };
         Ok((self.kernel.ok_or_else(|| null("kernel"))?, call))
     }
 }

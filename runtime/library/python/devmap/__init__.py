@@ -193,7 +193,7 @@ class Kernel:
         local_size: Sequence[SupportsIndex] | None,
         *arguments: object,
         launch_count: int = 1,
-        trips: int = 0,
+        trips: int | None = None,
         interferers: int = 0,
         global_offset: Sequence[SupportsIndex] | None = None,
         g_times_l: bool = False,
@@ -219,7 +219,7 @@ class Launch:
     local_size: tuple[int, ...]
     arguments: tuple[object, ...]
     launch_count: int
-    trips: int
+    trips: int | None
     interferers: int
     global_offset: tuple[int, ...] = ()
 
@@ -264,7 +264,9 @@ class Launch:
             self._integer(at, bits) if bits > 0 else indices.get(at, -1)
             for at, bits in enumerate(self._kinds())
         ]
-        counts = self.launch_count, self.trips, self.interferers
+        # C takes 0 for a value that is not given, and its greatest number for no trips.
+        trips = 0 if self.trips is None else self.trips or 2**64 - 1
+        counts = self.launch_count, trips, self.interferers
         if self.launch_count == 0 or not all(0 <= count < 2**64 for count in counts):
             raise Error(f"launch_count, trips and interferers cannot be {counts}", Status.LAUNCH)
         sizes = (c_uint64 * 3)(*self.global_size), (c_uint64 * 3)(*self.local_size)

@@ -133,7 +133,8 @@ const fn results(functions: &'static [&'static str]) -> Meaning {
 /// Gives `None` for a function whose work is not known.
 pub(super) fn look_up(symbol: &str) -> Option<Entry> {
     let (name, parameters) = mangling::split(symbol);
-    let languages: [(&str, fn(&str) -> Option<Entry>); 7] = [
+    type LookUp = fn(&str) -> Option<Entry>;
+    let languages: [(&str, LookUp); 7] = [
         ("llvm.nvvm.", nvidia::intrinsic),
         ("llvm.amdgcn.", amd::intrinsic),
         ("llvm.", llvm::intrinsic),

@@ -75,6 +75,9 @@ enum { DEVMAP_BUFFER_ARGUMENT = -1 };
  * DEVMAP_BUFFER_ARGUMENT if it is a buffer, and otherwise 0. */
 int devmap_kernel_argument(const devmap_kernel *kernel, size_t position);
 
+/* A field of 0 is not given, so this stands for loops that make no trips. */
+#define DEVMAP_NO_TRIPS UINT64_MAX
+
 /* A launch of a kernel. */
 typedef struct {
   devmap_kernel *kernel;
@@ -85,7 +88,7 @@ typedef struct {
   const int64_t *arguments;
   size_t argument_count;
   uint64_t launch_count; /* launches that share one transfer; 1 by default */
-  uint64_t trips;        /* to assume for loops that depend on data */
+  uint64_t trips;        /* of loops that depend on data; DEVMAP_NO_TRIPS says none */
   uint64_t interferers;  /* cores that load the memory meanwhile; at most those measured */
   int resident;          /* the data is where the kernel runs, and stays there; not for plans */
 } devmap_call;

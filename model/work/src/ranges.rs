@@ -1,0 +1,70 @@
+//! The least and the most that each count can be, whatever the data.
+
+use crate::algebra::Range;
+use crate::program::{Parameter, Sampler, Step};
+use crate::values::Values;
+use crate::{Count, Counts, Formula, Launch, MAX_SIZE, Number, Work};
+
+impl Formula {
+    /// `work` is the formula's value at `launch`. A count with no upper bound has an infinite one.
+    /// What the launch states of trips and branches is believed.
+    pub fn ranges(&self, launch: &Launch, work: &Work) -> Counts<Range> {
+        let middle = &work.demand.counts;
+        let Ok((values, _)) = self.values(launch) else {
+            return Counts::from_fn(|_| Range::new(0.0, f64::INFINITY));
+        };
+        // No count falls as a loop makes more trips, so their extremes give its own.
+        let [low, high] = [0.0, MAX_SIZE as f64].map(|trips| self.step_ranges(&values, trips));
+        let leeway = self.leeway_of(work);
+        Counts::from_fn(|count| {
+            let at = self.counts[count].index();
+            let (least, most) = (low[at].least.to_count(), high[at].most.to_count());
+            let is_endless = most >= MAX_SIZE as f64 / 2.0 && most > 2.0 * middle[count];
+            let is_absent = !self.has(count) && self.is_exact();
+            match count {
+                _ if count == Count::WorkItems || is_absent => {
+                    Range::new(middle[count], middle[count])
+                }
+                _ => Range::new(
+                    if leeway.may_be_less { 0.0 } else { least.min(middle[count]) },
+                    if leeway.may_be_more || is_endless {
+                        f64::INFINITY
+                    } else {
+                        most.max(middle[count])
+                    },
+                ),
+            }
+        })
+    }
+
+    /// Gives each step's range over all outcomes of the branches, at these trips of the loops.
+    fn step_ranges(&self, values: &Values, trips: f64) -> Vec<Range> {
+        use Parameter::*;
+        let is_open = |parameter| values.launch.stated(parameter).is_none();
+        let results = self.steps.run(&mut Sampler::new(|parameter| match parameter {
+            Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_) if is_open(parameter) => trips,
+            _ => values.of(parameter),
+        }));
+        let mut ranges: Vec<Range> = Vec::new();
+        for (step, result) in self.steps.steps().iter().zip(results) {
+            let of = |slot: &crate::program::Slot| ranges[slot.index()];
+            let varies = step.operands().iter().map(of).any(|range| range.least < range.most);
+            ranges.push(match step {
+                &Step::Parameter(taken @ Taken(_)) if is_open(taken) => Range::new(0.0, 1.0),
+                Step::Polynomial(terms, divisor) if varies => {
+                    terms.iter().fold(Range::new(0.0, 0.0), |sum, (coefficient, factors)| {
+                        let scale = Range::new(coefficient / divisor, coefficient / divisor);
+                        let term = factors.iter().map(of).fold(scale, Range::times);
+                        Range::new(sum.least + term.least, sum.most + term.most)
+                    })
+                }
+                Step::Apply(function, operands) if varies => {
+                    let operand = |at: usize| of(operands.get(at).unwrap_or(&operands[0]));
+                    Range::of_function(*function, [0, 1, 2].map(operand))
+                }
+                _ => Range::new(result, result),
+            });
+        }
+        ranges
+    }
+}

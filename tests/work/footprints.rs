@@ -1,0 +1,76 @@
+//! A buffer's bytes are what its accesses reach.
+
+use crate::support::*;
+
+#[track_caller]
+fn check(body: &str, at: &str, expected: &[(&str, f64)]) {
+    check_exact(&kernel(body), at, expected);
+}
+
+#[test]
+fn folded_indices_reach_no_further_than_their_range() {
+    let sum = |index: &str| format!("for (int k = 0; k < n; k++) s += a[{index}]; b[i] = s;");
+    check(&sum("abs(i - k)"), "1024 n=1024", &[("a.read", 4096.0)]);
+    check(&sum("i * k % n"), "16384 n=16384", &[("a.read", 65536.0)]);
+    check(&sum("i ^ k"), "1024 n=1024", &[("a.read", 4096.0)]);
+    check(&sum("5000 + k * m + i"), "256 n=100 m=-2", &[("a.read", 1816.0)]);
+}
+
+#[test]
+fn planes_lie_apart() {
+    check(
+        "for (uint p = 0; p < 16; p++) b[p * 16777216u + i] = 1;",
+        "16777216",
+        &[("b.written", 2f64.powi(30))],
+    );
+}
+
+#[test]
+fn many_guarded_updates_reach_one_element() {
+    for guard in ["index[K] > 0", "n > K"] {
+        let body: String = (0..125)
+            .map(|k| format!("if ({}) a[i] *= 3;\n", guard.replace('K', &k.to_string())))
+            .collect();
+        let formula = formula(&kernel(&body), &[]);
+        let work = formula.evaluate(&launch("1024 n=200")).unwrap();
+        assert_eq!(value(&formula, &work, "a.written"), 4096.0, "{guard}");
+    }
+}
+
+#[test]
+fn a_pointer_counts_in_the_buffer_that_it_points_into() {
+    let table = "global float *t[2] = {a, b}; index[i] = t[n & 1][i];";
+    check(table, "64 n=10", &[("a.read", 256.0), ("b.read", 0.0)]);
+    check("index[i] = (n > 3 ? a : b)[i];", "64 n=1", &[("a.read", 0.0), ("b.read", 256.0)]);
+}
+
+#[test]
+fn buffers_count_in_structures_tables_and_variables() {
+    let record = "typedef struct { global float *to, *from; } V;\n\
+        kernel void k(V v) { v.to[get_global_id(0)] = v.from[get_global_id(0)]; }";
+    check_exact(record, "64", &[("v.from.read", 256.0), ("v.to.written", 256.0)]);
+    let table = "kernel void k(global float *global *rows) { rows[get_global_id(1)][get_global_id(0)] = 1; }";
+    check_exact(table, "64x3", &[("rows[].written", 768.0)]);
+    let variable = "global float cells[100]; kernel void k() { cells[get_global_id(0)] = 1; }";
+    check_exact(variable, "64", &[("cells.written", 256.0)]);
+}
+
+#[test]
+fn where_data_chooses_the_address_the_host_tells_the_size() {
+    let gather = kernel("b[i] = a[index[i]];");
+    assert!(assumed(&gather, "1024").contains("'a' is reached; its size is unknown"));
+    let sent = |source: &str, at| {
+        let work = formula(source, &[]).evaluate(&launch(at)).unwrap();
+        (work.demand.buffers[0].sent(), work.demand.is_exact)
+    };
+    assert_eq!(sent(&gather, "1024 a=1000000"), (1e6, true));
+    assert_eq!(sent(&kernel("b[i] = a[index[i] % n];"), "1024 n=5000"), (20000.0, true));
+    assert_eq!(sent(&kernel("b[i] = a[index[i] & 255];"), "1024"), (1024.0, true));
+    assert_eq!(sent(&kernel("b[i] = a[i];"), "1024 a=40"), (40.0, true));
+}
+
+#[test]
+fn a_stride_of_one_is_contiguous() {
+    check("b[i * m] = 1;", "64 m=1", &[("coalesced_bytes", 256.0), ("strided_bytes", 0.0)]);
+    check("b[i * m] = 1;", "64 m=9", &[("coalesced_bytes", 0.0), ("strided_bytes", 256.0)]);
+}

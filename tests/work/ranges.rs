@@ -1,0 +1,87 @@
+//! Where data decides, a count has a range and a sensible middle.
+
+use crate::support::*;
+use devmap_work::{Count, Launch};
+
+/// The low, the middle and the high of the flops at 64 work-items. The body starts at line 3.
+fn flops(body: &str, set: impl Fn(&mut Launch)) -> [f64; 3] {
+    let (formula, mut launch) = (formula(&kernel(body), &[]), launch("64/64 n=100"));
+    set(&mut launch);
+    let work = formula.evaluate(&launch).unwrap();
+    let range = formula.ranges(&launch, &work)[Count::Flops];
+    [range.least, work.demand.counts[Count::Flops], range.most].map(|flops| flops / 64.0)
+}
+
+const HEAVY: &str = "for (int k = 0; k < n; k++) s += a[k];";
+
+#[test]
+fn a_branch_ranges_over_its_sides() {
+    let guarded = format!("if (a[i] > 0) {{\n{HEAVY} }}\nb[i] = s;");
+    assert_eq!(flops(&guarded, |_| ()), [0.0, 50.0, 100.0]);
+    assert_eq!(flops(&guarded, |it| it.set_taken("3=0.25").unwrap()), [25.0; 3]);
+    let alike = "if (a[i] > 0) b[i] = a[i] * 3; else index[i] = a[i] + 2;";
+    assert_eq!(flops(alike, |_| ()), [1.0; 3]);
+}
+
+#[test]
+fn a_loop_takes_the_trips_of_its_own_line() {
+    let two = "for (int k = 0; k < index[i]; k++) s += a[k];\nfor (int k = 0; k < index[i + 1]; k++) s += a[k];\nb[i] = s;";
+    assert_eq!(flops(two, |_| ()), [0.0, 32.0, f64::INFINITY]);
+    assert_eq!(flops(two, |it| it.set_trips("4=500").unwrap())[..2], [500.0, 516.0]);
+}
+
+#[test]
+fn an_early_return_on_a_flag_is_rare() {
+    let body = format!("if (index[i] == 1) return;\nif (index[i] & 32) return;\n{HEAVY} b[i] = s;");
+    let [low, middle, high] = flops(&body, |_| ());
+    assert!(low == 0.0 && middle > 95.0 && high == 100.0, "{low} {middle} {high}");
+    assert_eq!(flops(&body, |it| it.set_taken("3=0.5 4=0").unwrap()), [50.0; 3]);
+}
+
+#[test]
+fn a_path_that_traps_is_not_taken() {
+    check_exact(
+        &kernel("if (i >= index[i]) __builtin_trap(); b[i] = a[i] * 2;"),
+        "64",
+        &[("flops", 64.0)],
+    );
+}
+
+#[test]
+fn a_bisection_takes_its_logarithm() {
+    let search = "int lo = 0, hi = n; while (lo < hi) { int mid = (lo + hi) / 2; s += a[mid];\n\
+        if (a[mid] < i) lo = mid + 1; else hi = mid; } b[i] = s;";
+    assert_eq!(flops(search, |_| ())[1..], [7.0, 7.0]);
+}
+
+#[test]
+fn both_sides_of_a_small_branch_run() {
+    let body = "s = a[i]; if (s > 0.04f) s = s * 3 + 1; else s = s / 12; b[i] = s;";
+    check_exact(&kernel(body), "64", &[("flops", 192.0)]);
+}
+
+#[test]
+fn a_missing_callee_has_no_upper_bound() {
+    assert_eq!(
+        flops("float elsewhere(float); b[i] = elsewhere(a[i]) * 2;", |_| ()),
+        [1.0, 1.0, f64::INFINITY]
+    );
+}
+
+#[test]
+fn a_stored_formula_knows_its_lines_and_strides() {
+    use devmap_work::program::{Parameter, Sampler};
+    let formula =
+        formula(&kernel("for (int k = 0; k < n; k++)\ns += a[k * m + 2 * i];\nb[i] = s;"), &[]);
+    let profile = formula.profile.unwrap();
+    let results = profile.steps.run(&mut Sampler::new(|parameter| match parameter {
+        Parameter::Global(0) | Parameter::Local(0) | Parameter::Argument { .. } => 10.0,
+        Parameter::Offset(_) => 0.0,
+        _ => 1.0,
+    }));
+    let adding = profile.lines.iter().find(|it| it.amounts.contains_key("single_flops")).unwrap();
+    assert_eq!((adding.source.unwrap().line, results[adding.times.index()]), (4, 100.0));
+    let load = &profile.accesses[0];
+    let strides = [load.item_strides[0], load.group_strides[0], load.loop_strides[0]];
+    assert_eq!(strides.map(|slot| results[slot.unwrap().index()]), [8.0, 80.0, 40.0]);
+}
