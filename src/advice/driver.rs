@@ -1,7 +1,7 @@
 //! The times of what a driver does besides launches: transfers, fills and copies.
 
-use super::load;
 use anyhow::anyhow;
+use devmap_ir::Purpose;
 use devmap_machine::{Copies, Link};
 use devmap_measure::recording::protocol::{Direction, Transfer};
 use devmap_runtime::{Call, Machine, PerDevice, Program};
@@ -20,7 +20,7 @@ pub(super) struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(machine: &'a Arc<Machine>) -> anyhow::Result<Self> {
-        let kernels = load(machine, include_str!("driver.ll"), devmap_ir::Purpose::Decision)
+        let kernels = load(machine, include_str!("driver.ll"), Purpose::Decision)
             .map_err(|cause| anyhow!(cause))?;
         Ok(Self { machine, kernels })
     }
@@ -42,4 +42,12 @@ impl<'a> Driver<'a> {
         let call = Call { global, resident: true, ..Call::default() };
         Ok(self.kernels.kernel(kernel)?.predict(&call)?.seconds.map(|seconds| seconds.total))
     }
+}
+
+/// Counts the kernels in IR, as a driver would build them.
+pub(super) fn load(machine: &Arc<Machine>, ir: &str, purpose: Purpose) -> Result<Program, String> {
+    let formulas = devmap_ir::with_module("clang's output".as_ref(), ir.as_bytes(), |loaded| {
+        devmap_judge::formulas(loaded.module(), loaded.module().kernels(), purpose)
+    });
+    Ok(Program::new(machine, formulas.map_err(|error| error.to_string())?))
 }

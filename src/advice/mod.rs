@@ -14,8 +14,8 @@ use buffers::Buffers;
 use devmap_ir::Purpose;
 use devmap_measure::recording::Run;
 use devmap_measure::recording::trace::Command;
-use devmap_runtime::{Device, Machine, PerDevice, Program};
-use driver::Driver;
+use devmap_runtime::{Device, Machine, PerDevice};
+use driver::{Driver, load};
 use rayon::prelude::*;
 use std::sync::Arc;
 use timeline::Timeline;
@@ -97,13 +97,6 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
         skipped,
         warnings,
     })
-}
-
-fn load(machine: &Arc<Machine>, ir: &str, purpose: Purpose) -> Result<Program, String> {
-    let formulas = devmap_ir::with_module("clang's output".as_ref(), ir.as_bytes(), |loaded| {
-        devmap_judge::formulas(loaded.module(), loaded.module().kernels(), purpose)
-    });
-    Ok(Program::new(machine, formulas.map_err(|error| error.to_string())?))
 }
 
 impl Advice {

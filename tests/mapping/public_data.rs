@@ -137,6 +137,7 @@ fn llvm_22_decides_every_row_as_llvm_19_does() {
         (model.assess(&row.summary).unwrap().probability(row.entry.launch) > 0.5)
             != (*with_22 > 0.5)
     };
-    let different = rows.iter().zip(through_opt(22, "", &rows)).filter(differs).count();
+    let different =
+        rows.iter().zip(through_opt(22, "platform=nvidia-gtx970", &rows)).filter(differs).count();
     assert!(different * 100 <= rows.len(), "{different} decisions differ");
 }

@@ -1,6 +1,6 @@
 //! Rules in an object file: a marker, JSON and a NUL. The marker finds them in any container.
 
-use super::{KernelFormula, REPORT_FORMAT, Rules};
+use super::{REPORT_FORMAT, Rules};
 use crate::digest;
 use devmap_files::{Result, parse_versioned};
 use serde::{Serialize, de::DeserializeOwned};
@@ -9,12 +9,12 @@ use std::path::Path;
 const MARKER: &str = "devmap rules\n";
 
 /// Gives the name of the variable that holds the rules and formulas, and its text without the NUL.
-pub fn encode(rules: &Rules, formulas: &[KernelFormula]) -> (String, String) {
+pub fn encode(rules: &Rules, formulas: &[impl Serialize]) -> (String, String) {
     #[derive(Serialize)]
-    struct Both<'a> {
+    struct Both<'a, F> {
         #[serde(flatten)]
         rules: &'a Rules,
-        formulas: &'a [KernelFormula],
+        formulas: &'a [F],
     }
     let json = serde_json::to_string(&Both { rules, formulas });
     let json = json.expect("devmap's types have string keys");

@@ -1,13 +1,12 @@
 //! The JSON report.
 
-use crate::report_file::{report_file, write_report};
+use crate::report_file::{is_folder, report_file, write_report};
 use crate::{Decision, Sentence};
 use devmap_files::Result;
 use devmap_model::report::{
     KernelFormula, KernelRule, REPORT_FORMAT, Rules, to_json_with_formulas,
 };
 use serde::Serialize;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 #[derive(Clone, Serialize)]
@@ -36,7 +35,7 @@ impl Report {
     }
 
     pub fn is_folder(path: &Path) -> bool {
-        path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
+        is_folder(path)
     }
 
     /// A folder gets a file named for the module's source, target and macros, so that compilers

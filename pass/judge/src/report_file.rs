@@ -1,6 +1,5 @@
 //! Which file a report goes to, and what it may replace.
 
-use crate::Report;
 use devmap_files::{Error, Result, is_stream, read_text, write_atomic};
 use devmap_model::digest;
 use serde::{Deserialize, de::IgnoredAny};
@@ -42,7 +41,7 @@ pub fn write_report(file: &Path, json: &str) -> Result<()> {
 
 /// In a folder, each build of a source has a file of its own, which only its rebuild replaces.
 pub(crate) fn report_file(to: &Path, source: &Path, triple: &str) -> PathBuf {
-    if !Report::is_folder(to) {
+    if !is_folder(to) {
         return to.to_owned();
     }
     let absolute = std::fs::canonicalize(source).unwrap_or_else(|_| source.to_owned());
@@ -79,4 +78,8 @@ fn macro_flags(mut words: impl Iterator<Item = String>) -> String {
         flags += &format!("\0{flag}{}", path.unwrap_or(value.into()).display());
     }
     flags
+}
+
+pub(crate) fn is_folder(path: &Path) -> bool {
+    path.as_os_str().as_bytes().ends_with(b"/") || path.is_dir()
 }

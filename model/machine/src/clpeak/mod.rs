@@ -1,12 +1,16 @@
 //! Reads clpeak's results, as it prints them or saves them as XML.
 
+mod run;
 mod text;
 mod xml;
 
-use crate::description::MAX_BYTES;
 use crate::{Doubles, Kind, Sheet, catalogue};
 use devmap_files::{Decimal, DecimalMark, Error, Result, printable, read_text_within};
+use run::{Quantity, Reading, Run};
 use std::path::Path;
+
+/// Neither a log nor a machine file is larger.
+pub(crate) const MAX_BYTES: u64 = 1 << 20;
 
 /// A map that is this many times quicker than a read has moved nothing. It is clpeak's own rule.
 const FREE_MAP: f64 = 3.0;
@@ -17,37 +21,6 @@ const SLOW_MEMORY_GBS: f64 = 50.0;
 const MEMORY_OVER_COPY: f64 = 5.0;
 /// These product lines have only cards, some of them with memory as slow as a host's.
 const CARDS: [&str; 4] = ["GeForce", "Quadro", "Tesla", "FirePro"];
-
-/// One device under one of clpeak's backends.
-#[derive(Default)]
-struct Run {
-    backend: String,
-    name: String,
-    readings: Vec<Reading>,
-}
-
-/// A figure as the log spells it.
-struct Reading {
-    line: usize,
-    quantity: Quantity,
-    value: String,
-    /// The unit that the log gives, in lower case, or nothing.
-    unit: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Quantity {
-    Units,
-    Clock,
-    Single,
-    Double,
-    Memory,
-    Write,
-    Read,
-    Map,
-    Launch,
-    RoundTrip,
-}
 
 /// A device, and its kind where the log shows it.
 pub(crate) struct Measured {

@@ -1,6 +1,6 @@
 //! What clpeak prints, in its first release's form and in today's.
 
-use super::{Quantity, Reading, Run};
+use super::run::{Quantity, Reading, Run};
 use devmap_files::printable;
 
 /// An error has its line.

@@ -1,6 +1,6 @@
 //! What `clpeak --xml-file` saves.
 
-use super::{Quantity, Reading, Run};
+use super::run::{Quantity, Reading, Run};
 use devmap_files::printable;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};

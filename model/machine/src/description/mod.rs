@@ -2,6 +2,7 @@
 
 mod device;
 
+use crate::clpeak::MAX_BYTES;
 use crate::sheet::GIB;
 use crate::{Doubles, Kind, Limits, Link, Processor, clpeak};
 use device::StoredDevice;
@@ -15,8 +16,6 @@ use toml::Spanned;
 /// Format 2 added the architecture and the limits. A file without them is still written as 1.
 pub const MACHINE_FORMAT: u32 = 2;
 pub const MACHINE_FILE: &str = "machine.toml";
-/// Of a description, and of a clpeak log.
-pub(crate) const MAX_BYTES: u64 = 1 << 20;
 
 pub(crate) struct Described {
     pub name: String,

@@ -251,7 +251,7 @@ mod tests {
             text.lines().filter(|line| line.contains("__ovld") && line.ends_with(';'));
         let names: std::collections::BTreeSet<&str> = declarations
             .filter_map(|line| line.split('(').next()?.rsplit([' ', '*']).next())
-            .filter(|name| !name.starts_with("__") && !name.starts_with("intel_sub_group_avc"))
+            .filter(|name| name.starts_with(char::is_alphabetic) && !name.contains("_avc_"))
             .collect();
         let unknown = Vec::from_iter(names.iter().filter(|name| opencl::function(name).is_none()));
         assert!(names.len() > 1000 && unknown.is_empty(), "{unknown:?}");
