@@ -1,7 +1,8 @@
 // Built-ins count the same on every target and at every level, although each passes vectors its own way.
+// Clang 22 offers no OpenCL 2.0 built-ins for NVPTX.
 // DEFINE: %{count} = devmap work %s --global 1024 --local 64 --json
 // RUN: %{count} -- -cl-std=CL2.0 > %t.expected
-// RUN: bash -ec 'for target in spirv64 x86_64 nvptx64 "amdgcn-amd-amdhsa -nogpulib"; do for level in 0 3; do \
+// RUN: bash -ec 'for target in spirv64 x86_64 "amdgcn-amd-amdhsa -nogpulib"; do for level in 0 3; do \
 // RUN:   %{count} -- -cl-std=CL2.0 -target $target -O$level -Wno-psabi | diff %t.expected -; done; done'
 // RUN: grep -E '"(exact|transcendentals|fast_ops|load_bytes|store_bytes|atomics)"' %t.expected | tr -d ' \n' | FileCheck %s
 // CHECK:      "exact":true,"transcendentals":20480,"fast_ops":2048,"load_bytes":40960,"store_bytes":81920,"atomics":0
