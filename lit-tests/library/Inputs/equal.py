@@ -38,9 +38,7 @@ for name, interferers in [("ryzen-7-3700x+rtx-2080", 0), (str(frozen), 0), ("loa
         spelled = ["x".join(map(str, each or ())) for each in (sizes, local)]
         settings = " ".join(f"{at}={arguments[at]}" for at in integers[kernel])
         given = "" if trips is None else trips
-        table += (
-            f"{kernel},{spelled[0]},{spelled[1]},{settings},{repeats},{given},{resident}\n"
-        )
+        table += f"{kernel},{spelled[0]},{spelled[1]},{settings},{repeats},{given},{resident}\n"
     Path("launches.csv").write_text(table)
     command = ["devmap", "predict", source, "--machine", name, "--launches=launches.csv", "--json"]
     command += [f"--interferers={interferers}"] * (interferers > 0)
