@@ -4,6 +4,7 @@
 //! stand-in passes on as many words as the longest takes, which the C calling convention allows.
 
 use crate::guarded::Guarded;
+use crate::within::commands;
 use crate::{command_buffers, log};
 use devmap_measure::recording::protocol::Event;
 use opencl_sys::*;
@@ -123,29 +124,12 @@ fn driver_address(platform: Option<cl_platform_id>, name: *const c_char) -> *mut
     }
 }
 
-/// Hooks for calls of the loader's own whose work or data the recorder cannot see.
-macro_rules! unfollowed {
-    ($($function:ident($($name:ident: $type:ty),*);)*) => {$(
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $function(
-            queue: cl_command_queue,
-            $($name: $type,)*
-            waits: cl_uint,
-            wait_list: *const cl_event,
-            event: *mut cl_event,
-        ) -> cl_int {
-            let status = next!($function(queue, $($name,)* waits, wait_list, event));
-            if status == CL_SUCCESS {
-                log::write(&Event::Unfollowed(stringify!($function).into()));
-            }
-            status
-        }
-    )*};
-}
-
-unfollowed! {
-    clEnqueueAcquireGLObjects(count: cl_uint, objects: *const cl_mem);
+// These are calls of the loader's own whose work or data the recorder cannot see.
+commands! {
+    clEnqueueAcquireGLObjects(count: cl_uint, objects: *const cl_mem)
+        => Some(Event::Unfollowed("clEnqueueAcquireGLObjects".into()));
     clEnqueueNativeKernel(
         function: Option<unsafe extern "C" fn(*mut c_void)>, arguments: *mut c_void, size: usize,
-        count: cl_uint, objects: *const cl_mem, places: *mut *const c_void);
+        count: cl_uint, objects: *const cl_mem, places: *mut *const c_void)
+        => Some(Event::Unfollowed("clEnqueueNativeKernel".into()));
 }

@@ -36,6 +36,7 @@ macro_rules! commands {
         }
     )*};
 }
+pub(crate) use commands;
 
 commands! {
     clEnqueueCopyBuffer(from: cl_mem, to: cl_mem, from_offset: usize, to_offset: usize, size: usize)
