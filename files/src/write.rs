@@ -25,9 +25,18 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// True for a device or a pipe, which is added to, as renaming a file over it would replace it.
 pub fn is_stream(path: &Path) -> bool {
-    path.starts_with("/dev/stdout")
-        || path.starts_with("/dev/stderr")
+    standard_stream(path).is_some()
         || fs::metadata(path).is_ok_and(|kind| !kind.is_file() && !kind.is_dir())
+}
+
+/// Opening such a path anew would give a redirected file a second position, and what is printed
+/// later would overwrite what was written there.
+fn standard_stream(path: &Path) -> Option<Box<dyn Write>> {
+    let is_any = |names: [&str; 3]| names.iter().any(|name| path == Path::new(name));
+    if is_any(["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"]) {
+        return Some(Box::new(io::stdout()));
+    }
+    is_any(["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"]).then(|| Box::new(io::stderr()) as _)
 }
 
 fn replace(
@@ -37,7 +46,9 @@ fn replace(
     flush: fn(&fs::File) -> io::Result<()>,
 ) -> Result<()> {
     let write = || {
-        if is_stream(path) {
+        if let Some(mut stream) = standard_stream(path) {
+            return stream.write_all(bytes).and_then(|()| stream.flush());
+        } else if is_stream(path) {
             return fs::File::options().append(true).open(path)?.write_all(bytes);
         }
         let (file, target) = stage(path, bytes, mode)?;
