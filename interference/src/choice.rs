@@ -23,8 +23,9 @@ struct Errors {
     sums: BTreeMap<Method, f64>,
 }
 
-/// Starts from the better baseline on `folds` of held-out kernels. The physical model, and then the
-/// best that the regressors give, each take its place only if they are clearly better.
+/// Starts from the bandwidth fit, on `folds` of held-out kernels. "No slowdown", the physical model
+/// and the best that the regressors give each take its place in turn, only if they are clearly
+/// better. The fit is no slowdown too where nothing slows down, so it is the safer start.
 ///
 /// A small table holds out each kernel on its own, so that its choice depends on no seed.
 pub(crate) fn choose(
@@ -83,10 +84,12 @@ fn best_of(kernels: &[Errors], learnt: &[Method]) -> Method {
     let total = |method: &Method| kernels.iter().map(|kernel| kernel.sums[method]).sum::<f64>();
     let least =
         |methods: &[Method]| methods.iter().copied().min_by(|a, b| total(a).total_cmp(&total(b)));
-    let baseline = least(&[NoSlowdown, BandwidthFit]).unwrap_or(NoSlowdown);
-    [Physical].into_iter().chain(least(learnt)).fold(baseline, |holder, challenger| {
-        if is_clearly_better(kernels, challenger, holder) { challenger } else { holder }
-    })
+    [NoSlowdown, Physical].into_iter().chain(least(learnt)).fold(
+        BandwidthFit,
+        |holder, challenger| {
+            if is_clearly_better(kernels, challenger, holder) { challenger } else { holder }
+        },
+    )
 }
 
 /// This is a one-sided paired t-test at about 10%. A kernel's rows err together, so kernels are its

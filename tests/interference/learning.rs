@@ -118,6 +118,16 @@ fn the_example_runs_from_its_tables_to_a_prediction() {
 }
 
 #[test]
+fn on_the_small_suite_no_seed_changes_the_choice() {
+    let folder = Folder::with(&["examples/interference/cpu-suite.csv"]);
+    // These seeds gave folds in which no slowdown came out a little ahead.
+    for seed in [1, 3] {
+        let report = folder.json(&format!("eval cpu-suite.csv --trials 0 --seed {seed} --json"));
+        assert_eq!(report["chosen"], json!(vec!["bandwidth fit"; 5]), "seed {seed}");
+    }
+}
+
+#[test]
 fn the_no_slowdown_baseline_on_echo_is_the_known_one() {
     let Some(data) = public_data() else {
         return;
