@@ -2,15 +2,14 @@
 
 use devmap_files::{Column, Error, Record, Result, Table};
 use devmap_model::{Device, LaunchFeatures, PerDevice};
+use devmap_work::LaunchColumns;
 use std::path::{Path, PathBuf};
 
 const OWN_COLUMNS: [&str; 6] =
     ["file", "kernel", "transfer", "wgsize", "runtime_cpu", "runtime_gpu"];
-#[rustfmt::skip]
-const OPTIONAL_COLUMNS: [&str; 14] = [
-    "program", "suite", "format", "global", "local", "args", "trips", "kernel_cpu", "kernel_gpu",
-    "file_gpu", "global_gpu", "local_gpu", "args_gpu", "trips_gpu",
-];
+/// A table may also have these, and each device's [`LaunchColumns`].
+const OPTIONAL_COLUMNS: [&str; 6] =
+    ["program", "suite", "format", "kernel_cpu", "kernel_gpu", "file_gpu"];
 const TABLE_FORMAT: u64 = 1;
 
 #[derive(Debug, Clone)]
@@ -40,7 +39,10 @@ pub struct Entry {
 }
 
 pub(crate) fn read_table(path: &Path) -> Result<Table> {
-    Table::read(path, &OWN_COLUMNS)?.checked(&[&OWN_COLUMNS[..], &OPTIONAL_COLUMNS].concat())
+    let of_gpu = Vec::from_iter(LaunchColumns::NAMES.iter().map(|name| format!("{name}_gpu")));
+    let mut known = [&OWN_COLUMNS, &OPTIONAL_COLUMNS, LaunchColumns::NAMES].concat();
+    known.extend(of_gpu.iter().map(String::as_str));
+    Table::read(path, &OWN_COLUMNS)?.checked(&known)
 }
 
 impl DataTable {

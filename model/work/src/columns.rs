@@ -10,6 +10,8 @@ const NAMES: [&str; 9] =
     ["global", "local", "grid", "block", "offset", "shared-bytes", "args", "trips", "taken"];
 
 impl LaunchColumns {
+    pub const NAMES: &[&str] = &NAMES;
+
     /// Each name is followed by `suffix`.
     pub fn find(table: &Table, suffix: &str) -> Result<Self> {
         let mut columns = [None; NAMES.len()];

@@ -9,11 +9,8 @@ use std::sync::OnceLock;
 
 /// A warning names this many launch rows at most.
 const ROWS_NAMED: usize = 8;
-#[rustfmt::skip]
-const COLUMNS: [&str; 15] = [
-    "kernel", "file", "transfer", "wgsize", "global", "local", "grid", "block", "offset",
-    "shared-bytes", "args", "trips", "taken", "resident", "launch-count",
-];
+/// A table may have these besides the [`LaunchColumns`].
+const COLUMNS: [&str; 6] = ["kernel", "file", "transfer", "wgsize", "resident", "launch-count"];
 
 #[derive(Default)]
 pub(crate) struct Launches {
@@ -34,8 +31,8 @@ struct LaunchRow {
 
 impl Launches {
     pub fn read(path: &Path) -> Result<Self> {
-        let table =
-            Table::read(path, &["kernel", "transfer", "wgsize", "global"])?.checked(&COLUMNS)?;
+        let table = Table::read(path, &["kernel", "transfer", "wgsize", "global"])?
+            .checked(&[&COLUMNS, LaunchColumns::NAMES].concat())?;
         let (kernel, file) = (table.column("kernel")?, table.optional("file")?);
         let launch = LaunchColumns::find(&table, "")?;
         let needed = |name| {
