@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// With all that they depend on. Dropping an inkwell module names the execution engine.
-const COMPONENTS: [&str; 4] = ["passes", "irreader", "bitwriter", "executionengine"];
+const COMPONENTS: [&str; 5] = ["passes", "linker", "irreader", "bitwriter", "executionengine"];
 const PREFER_SHARED: &str = "DEVMAP_SHARED_LLVM";
 
 fn main() {

@@ -51,6 +51,10 @@ if has_archives and os.environ.get("DEVMAP_SHARED_LLVM") != "1":
     config.available_features.add("private-llvm")
 if shutil.which("clang-15") and shutil.which("llvm-spirv-15"):
     config.available_features.add("spirv")
+if any(Path(folder, "nvidia/cuda_nvcc").is_dir() for folder in sys.path):
+    config.available_features.add("cuda-wheels")
+if any(map(os.path.exists, ["/usr/local/cuda", "/opt/cuda", "/opt/rocm", "/usr/include/hip"])):
+    config.available_features.add("gpu-toolkit")
 
 cuda = "-x cuda -nocudainc -nocudalib --cuda-gpu-arch=sm_70"
 if int(params["llvm"]) >= 22:
@@ -70,6 +74,7 @@ config.substitutions += [
     ("%hip", "-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch=gfx900"),
     ("%ir", "-emit-llvm -S -o -"),
     ("%python", sys.executable),
+    ("%venv", sys.prefix),
     ("%pymodule", f"{module} {sys.executable}"),
     # Debian's own Python, which has PyOpenCL.
     ("%pyopencl", f"{module} XDG_CACHE_HOME={params['scratch']}/python-cache /usr/bin/python3"),

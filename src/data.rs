@@ -39,7 +39,7 @@ pub fn recompile(data: &Dataset, frontend: &Frontend) -> Result<Vec<Option<Summa
 
 /// Gives the static features of one kernel in OpenCL `source`, in the order of their names.
 pub fn static_features(source: &str, kernel: &str, flags: &[String]) -> Result<Vec<(String, f64)>> {
-    let frontend = Frontend { flags: flags.iter().map(Into::into).collect() };
+    let frontend = Frontend::new(flags);
     frontend
         .with_source(source, |loaded| features_in(loaded.module(), kernel))?
         .map_err(|cause| Error::new(format!("clang cannot compile '{kernel}': {cause}")))?

@@ -1,5 +1,6 @@
 //! Probes an installation for what is missing or mismatched.
 
+use crate::frontend::{Cuda, hip_include_folder};
 use crate::{Frontend, spirv};
 use devmap_files::{find_library, find_program};
 use devmap_ir::LLVM_MAJOR;
@@ -31,6 +32,11 @@ pub fn examine(models: &[PathBuf]) -> Vec<(String, Finding)> {
         "SPIR-V".into(),
         spirv::translator().map_or_else(Absent, |it| Fine(it.display().to_string())),
     ));
+    let cuda = Cuda::find().map(|it| it.include_folders().next().unwrap_or("/usr/include".into()));
+    for (language, folder) in [("CUDA", cuda), ("HIP", hip_include_folder())] {
+        let finding = folder.map(|folder| Fine(folder.display().to_string()));
+        findings.push((language.into(), finding.unwrap_or_else(|fix| Absent(fix.into()))));
+    }
     findings.push(("tract".into(), library(TRACT_LIBRARY, "ONNX graphs other than devmap's own")));
     findings.push(("recorder".into(), library("libdevmap_recorder.so", "record and calibrate")));
     let shipped = (0..PLATFORMS.len()).map(ModelChoice::Shipped);

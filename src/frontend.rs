@@ -1,9 +1,18 @@
 //! Gets a module from a file: IR as it is, source through clang, and SPIR-V through its translator.
 
+mod linked;
+mod offload;
+mod toolkit;
+
+pub use linked::Linked;
+pub(crate) use toolkit::{Cuda, hip_include_folder};
+
 use crate::{input, spirv};
 use devmap_files::{Error, Result, decode, printable, read_bytes};
 use devmap_ir::{LLVM_MAJOR, Loaded, is_bitcode, with_module};
+use devmap_machine::Machine;
 use devmap_measure::clang::{Clang, Invocation};
+use offload::{Flags, Offload};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -39,9 +48,20 @@ const IR_STARTS: [&str; 11] = [
 pub struct Frontend {
     /// Clang gets these flags after devmap's own.
     pub flags: Vec<OsString>,
+    /// CUDA and HIP are compiled for this GPU, such as `sm_89`, unless the flags name another.
+    pub architecture: Option<String>,
 }
 
 impl Frontend {
+    pub fn new(flags: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        Self { flags: flags.into_iter().map(Into::into).collect(), architecture: None }
+    }
+
+    /// Compiles for the machine's GPU, and keeps the names that its times need.
+    pub fn for_machine(self, machine: &Machine) -> Self {
+        Self { architecture: machine.devices.gpu.architecture.clone(), ..self }.with_source_names()
+    }
+
     /// Finds a clang whose IR this build's LLVM can read.
     pub fn clang() -> Result<PathBuf> {
         find_clang().map(|clang| clang.path().to_owned())
@@ -64,6 +84,11 @@ impl Frontend {
 
     /// `-` is standard input.
     pub fn with_module<T>(&self, path: &Path, visit: impl FnOnce(&Loaded) -> T) -> Result<T> {
+        with_module(path, &self.ir(path)?, visit)
+    }
+
+    /// Gives bitcode or textual IR, which LLVM has not read yet.
+    fn ir(&self, path: &Path) -> Result<Vec<u8>> {
         let (bytes, extension) = (input::read(path)?, input::extension(path));
         // What a pipe gave is gone from it, so clang gets it from us.
         let piped = (!path.is_file() || input::is_standard(path)).then(|| decode(&bytes));
@@ -72,13 +97,11 @@ impl Frontend {
             _ => &extension,
         };
         let language = match kind {
-            _ if is_bitcode(&bytes) => return with_module(path, &bytes, visit),
-            _ if spirv::is_spirv(&bytes) => {
-                return with_module(path, &spirv::translate(path, &bytes)?, visit);
-            }
+            _ if is_bitcode(&bytes) => return Ok(bytes.into_owned()),
+            _ if spirv::is_spirv(&bytes) => return spirv::translate(path, &bytes),
             "bc" => return Err(Error::in_file(path, "not LLVM bitcode")),
             "spv" => return Err(Error::in_file(path, "not SPIR-V")),
-            "ll" | "" => return with_module(path, &bytes, visit),
+            "ll" | "" => return Ok(bytes.into_owned()),
             "cl" => OPENCL_FLAGS,
             "clcpp" => &["-x", "clcpp", "--target=spir64", "-D__OPENCL_VERSION__=200"],
             "cu" => &["-x", "cuda", "--cuda-device-only"],
@@ -86,15 +109,28 @@ impl Frontend {
             _ => {
                 return Err(Error::in_file(
                     path,
-                    "not a kind of file that devmap reads: give .cl, .ll or .bc",
+                    "not a kind of file that devmap reads: give .cl, .cu, .hip, .ll or .bc",
                 ));
             }
         };
         let clang = find_clang()?;
-        let output = match &piped {
-            Some(text) => self.invocation(&clang, language).on_text(text)?,
-            None => self.invocation(&clang, language).on_file(path)?,
+        let architecture = self.architecture.as_deref();
+        let offload = Offload { clang: &clang, user_flags: &self.flags, architecture };
+        let of_toolkit = match kind {
+            "cu" => offload.cuda(),
+            "hip" => Ok(offload.hip()),
+            _ => Ok(Flags::default()),
         };
+        let of_toolkit = of_toolkit.map_err(|cause| Error::in_file(path, cause))?;
+        let invocation = self.invocation(&clang, language, &of_toolkit.list);
+        let output = match &piped {
+            Some(text) => invocation.on_text(text)?,
+            None => invocation.on_file(path)?,
+        };
+        if let Some(remedy) = of_toolkit.missing.filter(|_| !output.status.success()) {
+            let first = output.or_first_error().err().unwrap_or_default();
+            return Err(Error::in_file(path, format!("{remedy} (without them: {first})")));
+        }
         let name = path.to_string_lossy();
         let messages = output.messages.replace(&*name, &printable(&name));
         // In one piece, as several files may be compiling at once.
@@ -102,7 +138,23 @@ impl Frontend {
         if !output.status.success() {
             return Err(Error::in_file(path, "clang could not compile it"));
         }
-        with_module(path, &output.stdout, visit)
+        Ok(output.stdout)
+    }
+
+    /// Compiles a CUDA file for a driver to load.
+    pub fn ptx(&self, path: &Path) -> Result<String> {
+        let (clang, architecture) = (find_clang()?, self.architecture.as_deref());
+        let offload = Offload { clang: &clang, user_flags: &self.flags, architecture };
+        let of_toolkit = offload.cuda().map_err(|cause| Error::in_file(path, cause))?;
+        let libdevice = Cuda::find().ok().and_then(Cuda::libdevice).into_iter();
+        let link = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang"].map(PathBuf::from);
+        let output = (clang.invocation())
+            .flags(["-x", "cuda", "--cuda-device-only", "-O3", "-S", "-w", "-o", "-"])
+            .flags(&of_toolkit.list)
+            .flags(libdevice.flat_map(|file| link.iter().cloned().chain([file])))
+            .flags(&self.flags)
+            .on_file(path)?;
+        Ok(decode(&output.or_first_error().map_err(Error::new)?))
     }
 
     /// If clang rejects the OpenCL text, the inner error is its first message.
@@ -111,7 +163,7 @@ impl Frontend {
         source: &str,
         visit: impl FnOnce(&Loaded) -> T,
     ) -> Result<std::result::Result<T, String>> {
-        match self.invocation(&find_clang()?, OPENCL_FLAGS).on_text(source)?.or_first_error() {
+        match self.invocation(&find_clang()?, OPENCL_FLAGS, &[]).on_text(source)?.or_first_error() {
             Ok(bitcode) => with_module("clang's output".as_ref(), &bitcode, visit).map(Ok),
             Err(first) => Ok(Err(first)),
         }
@@ -142,12 +194,17 @@ impl Frontend {
         }
     }
 
-    fn invocation<'a>(&self, clang: &'a Clang, language: &[&str]) -> Invocation<'a> {
+    fn invocation<'a>(
+        &self,
+        clang: &'a Clang,
+        language: &[&str],
+        of_toolkit: &[OsString],
+    ) -> Invocation<'a> {
         // The user's own value replaces devmap's, without a warning.
         let sets_version = |flag: &str| flag.contains("__OPENCL_VERSION__");
         let has_own = self.flags.iter().any(|flag| sets_version(&flag.to_string_lossy()));
         let language = language.iter().filter(|flag| !(has_own && sets_version(flag)));
-        clang.invocation().flags(language).flags(COMMON_FLAGS).flags(&self.flags)
+        clang.invocation().flags(language).flags(of_toolkit).flags(COMMON_FLAGS).flags(&self.flags)
     }
 }
 

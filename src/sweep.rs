@@ -40,8 +40,7 @@ pub fn sweep(timing: &Timing, template: &LaunchTemplate) -> Option<Sweep> {
         let formula = timing.predictor.formula();
         let mut launch = formula.complete(&template.at(value).ok()?.or(&timing.given));
         // A host rounds its launch up to whole work-groups.
-        let local =
-            formula.required_local.or(launch.stated_local().map(Sizes::get)).unwrap_or([1; 3]);
+        let local = formula.stated_local(&launch).map_or([1; 3], Sizes::get);
         let global = launch.global?.get();
         launch.global = Sizes::new([0, 1, 2].map(|at| global[at].next_multiple_of(local[at])));
         Some(launch)

@@ -2,6 +2,7 @@
 
 use crate::Frontend;
 use devmap_files::{Result, printable};
+use devmap_ir::Purpose;
 use devmap_judge::summarise;
 use devmap_model::report::KernelFormula;
 use devmap_model::{PerDevice, Tokeniser};
@@ -36,13 +37,12 @@ pub fn load(
         return Ok(TimedData { dataset, rows: Vec::new(), left_out: Vec::new() });
     }
     let (frontend, formulas) = (frontend.clone().with_source_names(), Mutex::new(Formulas::new()));
+    let has_offset = entries.iter().any(|it| it.launches.iter().any(|(_, it)| it.has_offset()));
+    let purpose = if has_offset { Purpose::Offsets } else { Purpose::Storage };
     let read = |file: &Path| {
         frontend.with_module(file, |loaded| {
-            let counted = devmap_judge::formulas(
-                loaded.module(),
-                loaded.module().kernels(),
-                devmap_ir::Purpose::Storage,
-            );
+            let counted =
+                devmap_judge::formulas(loaded.module(), loaded.module().kernels(), purpose);
             formulas.lock().expect("no holder panics").insert(file.to_owned(), counted);
             progress();
             summarise(loaded.module(), tokeniser)

@@ -38,7 +38,7 @@ pub fn advise(machine: &Arc<Machine>, request: &Request) -> anyhow::Result<Advic
         advice.take_times(device, &other);
         other.take_times(device.other(), &advice);
         // The transfers and the split are those of the run that the chosen device would get.
-        if advice.choice() == device {
+        if advice.faster() == device {
             advice = other;
         }
     }
@@ -88,7 +88,7 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
         machine: machine.identity(),
         device_names: machine.devices.each_ref().map(|device| device.name.clone()),
         measured_on: request.measured_on.to_owned(),
-        device: Device::Cpu,
+        device: None,
         seconds,
         obstacles,
         kernels,
@@ -100,7 +100,8 @@ fn judge(machine: &Arc<Machine>, run: &Run, request: &Request) -> anyhow::Result
 }
 
 impl Advice {
-    fn choice(&self) -> Device {
+    /// Gives the faster of the devices that can run the launches.
+    fn faster(&self) -> Device {
         let can_run = |device: Device| self.obstacles[device].is_none();
         PerDevice::from_fn(|it| if can_run(it) { self.seconds[it] } else { f64::INFINITY }).faster()
     }
@@ -140,8 +141,8 @@ impl Advice {
     /// Chooses the device. A plan that only drops needless transfers is no split, so it becomes
     /// that device alone.
     fn settle(&mut self) {
-        let device = self.choice();
-        self.device = device;
+        let device = self.faster();
+        self.device = Some(device);
         let Some(split) = &mut self.split else { return };
         let is_split = split.launches.into_iter().all(|count| count > 0);
         let all_there = |count| PerDevice::from_fn(|it| if it == device { count } else { 0 });

@@ -14,8 +14,8 @@ pub struct Advice {
     pub device_names: PerDevice<String>,
     /// The device that the program ran on.
     pub measured_on: String,
-    /// The faster device for the program as it is.
-    pub device: Device,
+    /// The faster device for the program as it is, or `None` if its runs do not tell.
+    pub device: Option<Device>,
     /// The time of all its launches and transfers, without the host's own work.
     pub seconds: PerDevice<f64>,
     /// Why a device cannot run the program. Its times are then as if it could.

@@ -18,7 +18,7 @@ pub(super) struct Tally {
 }
 
 /// An index into one of the tally's lists.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Row {
     Timed(u32),
     Skipped(u32),

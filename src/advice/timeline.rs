@@ -5,10 +5,10 @@ use super::buffers::Buffers;
 use super::driver::Driver;
 use super::tally::Tally;
 use super::tasks::{Cost, Tasks};
+use crate::passed::passed;
 use devmap_measure::recording::protocol::{Argument, Direction, Memory, Transfer};
 use devmap_measure::recording::trace::{Command, TracedLaunch};
 use devmap_runtime::{Access, Call, Kernel, PerDevice, Prediction, Program, Task};
-use devmap_work::Passed;
 
 pub(super) struct Timeline<'a> {
     driver: &'a Driver<'a>,
@@ -148,11 +148,7 @@ impl<'a> Timeline<'a> {
             }
         };
         let arguments = Vec::from_iter((0..).zip(&launch.arguments).map(value));
-        let is_buffer = |at| kernel.formula().buffers.iter().any(|it| it.position == at);
-        let passed = (0..)
-            .zip(&launch.arguments)
-            .filter_map(|(at, it)| Some((at, passed(it, is_buffer(at))?)));
-        let passed = Vec::from_iter(passed);
+        let passed = passed(kernel.formula(), &launch.arguments);
         let call = Call {
             passed: &passed,
             offset: launch.offset,
@@ -165,19 +161,4 @@ impl<'a> Timeline<'a> {
         let (task, prediction) = kernel.task(&call, &self.buffers.list).map_err(|it| it.message)?;
         Ok((kernel, task, prediction))
     }
-}
-
-fn passed(argument: &Argument, is_buffer: bool) -> Option<Passed<'_>> {
-    Some(match argument {
-        Argument::Memory(memory) => Passed::Memory(memory.bytes),
-        Argument::Image(_, it) => Passed::Image {
-            sizes: [it.width, it.height, it.depth, it.layers],
-            pixel_bytes: it.pixel_bytes,
-        },
-        Argument::Value(bytes) => Passed::Value(bytes),
-        // No value is given for local memory, nor for a null pointer.
-        Argument::Local(_) if is_buffer => Passed::Memory(0),
-        Argument::Local(bytes) => Passed::Memory(*bytes),
-        Argument::Other => return None,
-    })
 }

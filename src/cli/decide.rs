@@ -12,7 +12,10 @@ use std::path::Path;
 /// A machine needs the arguments' names, and the lines for its assumptions.
 pub fn frontend(judge: &Judge, flags: ClangFlags) -> Frontend {
     let frontend = Frontend::from(flags);
-    if judge.machine().is_some() { frontend.with_source_names() } else { frontend }
+    match judge.machine() {
+        Some(machine) => frontend.for_machine(machine),
+        None => frontend,
+    }
 }
 
 /// A launch with a wrong value is an error, as is a machine that lacks a figure.

@@ -1,8 +1,8 @@
 //! `devmap features`
 
 use crate::options::ClangFlags;
-use crate::output::{columns, log, print, print_json};
-use devmap::Frontend;
+use crate::output::{columns, log, print, print_json, warn_all};
+use devmap::Linked;
 use devmap_files::printable;
 use devmap_judge::summarise;
 use devmap_model::{Feature, Tokeniser};
@@ -24,11 +24,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let (frontend, mut kernels) = (Frontend::from(arguments.clang), Vec::new());
-    for file in &arguments.files {
-        for (name, summary) in
-            frontend.with_module(file, |loaded| summarise(loaded.module(), Tokeniser::Semantic))?
-        {
+    let linked = Linked::new(&arguments.clang.into(), &arguments.files)?;
+    warn_all(&linked.warnings);
+    let each = linked.map(|_, loaded| summarise(loaded.module(), Tokeniser::Semantic))?;
+    let mut kernels = Vec::new();
+    for (file, summaries) in arguments.files.iter().zip(each) {
+        for (name, summary) in summaries {
             let (file, shown) = (file.to_string_lossy(), printable(&name));
             let Ok(summary) = summary
                 .map_err(|reason| log(format!("warning: cannot read kernel '{shown}': {reason}")))

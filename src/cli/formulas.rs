@@ -2,12 +2,12 @@
 
 use crate::guard::{self, Guard};
 use crate::options::ClangFlags;
-use crate::output::{log, print};
-use devmap::Frontend;
+use crate::output::{log, print, warn_all};
+use devmap::{Frontend, Linked};
 use devmap_files::{printable, write_atomic};
+use devmap_ir::{Module, Purpose};
 use devmap_judge::formulas;
-use devmap_model::report::{REPORT_FORMAT, to_json_with_formulas};
-use rayon::prelude::*;
+use devmap_model::report::{KernelFormula, REPORT_FORMAT, to_json_with_formulas};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -47,13 +47,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     frontend.flags.splice(..0, built.iter().map(Into::into));
     let outputs = guard::file(&output).into_iter().chain(&includes).chain(&include_folders);
     let guard = Guard::new(outputs, &files, &mut frontend)?;
-    let of_file = |file: &PathBuf| {
-        frontend.with_module(file, |loaded| {
-            formulas(loaded.module(), loaded.module().kernels(), devmap_ir::Purpose::Storage)
-        })
-    };
-    let each: Vec<_> = files.par_iter().map(of_file).collect();
-    let all = each.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    let linked = Linked::new(&frontend, &files)?;
+    warn_all(&linked.warnings);
+    let all = linked.map(|_, loaded| with_offsets(loaded.module()))?.concat();
     guard.check_includes()?;
     for kernel in &all {
         if let Err(reason) = kernel.formula() {
@@ -78,4 +74,15 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         None => print(json)?,
     }
     Ok(())
+}
+
+/// Only a running program knows whether its launches have an offset, so it gets both formulas.
+fn with_offsets(module: Module) -> Vec<KernelFormula> {
+    let [plain, moved] =
+        [Purpose::Storage, Purpose::Offsets].map(|it| formulas(module, module.kernels(), it));
+    let both = |(mut plain, moved): (KernelFormula, KernelFormula)| {
+        plain.offset_formula = moved.formula().ok().cloned();
+        plain
+    };
+    plain.into_iter().zip(moved).map(both).collect()
 }

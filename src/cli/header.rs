@@ -134,8 +134,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (machine, names_machine) =
         (options.timing_machine().map(Machine::named), options.machine.is_some());
     let machine = machine.transpose()?.map(Arc::new);
-    if machine.is_some() {
-        frontend = frontend.with_source_names();
+    if let Some(machine) = &machine {
+        frontend = frontend.for_machine(machine);
     }
     // A classifier that is named beside a machine makes the rules, and the machine only the times.
     options.machine = options.machine.filter(|_| options.model.is_none());

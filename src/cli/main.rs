@@ -21,6 +21,7 @@ mod options;
 mod output;
 mod predict;
 mod record;
+mod time;
 mod train;
 mod work;
 
@@ -36,29 +37,42 @@ Examples:
   devmap header kernels.cl -o kernels.devmap.h
   devmap train runs/dataset.csv -o my-model
 
-`devmap COMMAND --help` has more. Exit status: 0, 1 for bad input, 2 for bad usage.";
+`devmap COMMAND --help` has more. Exit status: 0, 1 for bad input, 2 for bad usage,
+3 for a kernel that is worse than in --baseline.";
+
+/// The help starts a section at each of these commands.
+const SECTIONS: [(&str, &str); 3] = [
+    ("predict", "Everyday commands"),
+    ("flags", "In a build"),
+    ("calibrate", "Measuring and training"),
+];
 
 #[derive(Parser)]
 #[command(version = env!("DEVMAP_VERSION"), about, after_help = EXAMPLES)]
 enum Command {
     Predict(predict::Arguments),
-    Advise(advise::Arguments),
-    Annotate(annotate::Arguments),
     Explain(explain::Arguments),
-    Header(header::Arguments),
-    Inspect(inspect::Arguments),
+    Time(time::Arguments),
+    Advise(advise::Arguments),
     Work(work::Arguments),
-    Formulas(formulas::Arguments),
-    Features(features::Arguments),
-    Flags(flags::Arguments),
-    Train(train::Arguments),
-    Eval(eval::Arguments),
-    Record(record::Arguments),
-    Calibrate(calibrate::Arguments),
     Machines(machines::Arguments),
     Devices(devices::Arguments),
-    Interference(interference::Arguments),
     Doctor(doctor::Arguments),
+    Flags(flags::Arguments),
+    Annotate(annotate::Arguments),
+    Header(header::Arguments),
+    Formulas(formulas::Arguments),
+    Inspect(inspect::Arguments),
+    Calibrate(calibrate::Arguments),
+    Record(record::Arguments),
+    Train(train::Arguments),
+    Eval(eval::Arguments),
+    Features(features::Arguments),
+    Interference(interference::Arguments),
+    #[command(hide = true, name = devmap::trial::WORKER_COMMAND)]
+    TimeWorker {
+        folder: std::path::PathBuf,
+    },
     #[command(hide = true)]
     Generate(generate::Arguments),
 }
@@ -68,7 +82,7 @@ fn main() -> ExitCode {
     // SAFETY: the default action is no handler, and no other thread runs yet.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     devmap_ir::exit_on_fatal_errors();
-    let matches = with_home_expanded(Command::command()).get_matches();
+    let matches = with_sections(with_home_expanded(Command::command())).get_matches();
     run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())).unwrap_or_else(
         |error| {
             let kind = error.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
@@ -80,6 +94,21 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         },
     )
+}
+
+/// Clap lists all commands under one heading, so this lists them itself.
+fn with_sections(command: clap::Command) -> clap::Command {
+    let (styles, mut list) = (command.get_styles(), String::new());
+    let (heading, literal) = (styles.get_header(), styles.get_literal());
+    for shown in command.get_subcommands().filter(|it| !it.is_hide_set()) {
+        let (name, about) = (shown.get_name(), shown.get_about().cloned().unwrap_or_default());
+        if let Some((_, title)) = SECTIONS.iter().find(|it| it.0 == name) {
+            list += &format!("\n{heading}{title}:{heading:#}\n");
+        }
+        list += &format!("  {literal}{name:13}{literal:#} {about}\n");
+    }
+    let options = format!("{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n{list}\n{options}"))
 }
 
 /// Makes `--output=~/x` mean the home folder, for every path of every command.
@@ -94,7 +123,9 @@ fn with_home_expanded(command: clap::Command) -> clap::Command {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Predict(arguments) => predict::run(arguments)?,
+        Command::Predict(arguments) => return predict::run(arguments),
+        Command::Time(arguments) => time::run(arguments)?,
+        Command::TimeWorker { folder } => devmap::trial::serve(&folder)?,
         Command::Advise(arguments) => return advise::run(arguments),
         Command::Annotate(arguments) => annotate::run(arguments)?,
         Command::Explain(arguments) => explain::run(arguments)?,

@@ -3,6 +3,7 @@
 
 use crate::output::log;
 use devmap::Frontend;
+use devmap::passed::ValueReader;
 use devmap_measure::opencl::{Device, Kind, select_among};
 use devmap_measure::recording::{
     Attach, HostProgram, Progress, Reason, Recording, Request, Side, SourceCache, Stop, record,
@@ -132,7 +133,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let name = arguments.name.unwrap_or_else(|| program.name());
     let request =
         Request { program, devices, repeat: arguments.repeat, output: arguments.output, name };
-    let recording = record(&request, &mut |progress| {
+    let mut values = ValueReader::default();
+    let recording = record(&request, &mut |launch| values.read(launch), &mut |progress| {
         log_progress(progress, |round, side| {
             let device = &request.devices[side as usize].name;
             format!("run {round} of {} on the {side}, {device}", request.repeat)
@@ -185,8 +187,10 @@ fn report(recording: &Recording, repeat: u32) {
     }
     recording.notices.iter().for_each(|notice| log(format!("warning: {notice}")));
     let rows = |count| format!("{count} {}", if count == 1 { "row" } else { "rows" });
-    let unequal = (recording.added.iter())
-        .filter(|row| (row.cpu.range, &row.cpu.arguments) != (row.gpu.range, &row.gpu.arguments));
+    let unequal = (recording.added.iter()).filter(|row| {
+        (row.cpu.range, &row.cpu.arguments, &row.cpu.values)
+            != (row.gpu.range, &row.gpu.arguments, &row.gpu.values)
+    });
     if let count @ 1.. = unequal.count() {
         log(format!("note: the devices' launches differ in {}; see global_gpu", rows(count)));
     }

@@ -1,9 +1,9 @@
 //! `devmap work`
 
 use crate::options::{ClangFlags, OptionFlags, Selection};
-use crate::output::{log, print, print_json};
+use crate::output::{log, print, print_json, warn_all};
 use anyhow::{bail, ensure};
-use devmap::Frontend;
+use devmap::{Frontend, Linked};
 use devmap_files::printable;
 use devmap_judge::{Options, count_work};
 use devmap_work::{Formula, KernelWork};
@@ -20,8 +20,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// A .cl, .ll, .bc or .spv file, or `-`. IR needs -g for source lines and the arguments' names
-    file: PathBuf,
+    /// .cl, .cu, .hip, .ll, .bc or .spv files, or `-`. IR needs -g for source lines and the arguments' names
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -38,27 +39,40 @@ impl Selection for Arguments {
     }
 }
 
-pub fn run(Arguments { file, json, options, clang }: Arguments) -> anyhow::Result<()> {
-    let (Options { kernel, launch, .. }, shown) = (options.options(), file.display());
-    let frontend = Frontend::from(clang).with_source_names();
-    let all = frontend
-        .with_module(&file, |loaded| count_work(loaded.module(), kernel.as_deref(), &launch))?;
+pub fn run(Arguments { files, json, options, clang }: Arguments) -> anyhow::Result<()> {
+    let Options { kernel, launch, .. } = options.options();
+    let shown = Vec::from_iter(files.iter().map(|file| file.to_string_lossy())).join(", ");
+    let linked = Linked::new(&Frontend::from(clang).with_source_names(), &files)?;
+    warn_all(&linked.warnings);
+    let each = linked.map(|_, loaded| {
+        (count_work(loaded.module(), kernel.as_deref(), &launch), loaded.module().plain_names())
+    })?;
+    let count: usize = each.iter().map(|(counted, _)| counted.len()).sum();
     if let Some(name) = kernel {
-        ensure!(!all.is_empty(), "{shown}: there is no kernel '{}'", printable(&name));
+        ensure!(count > 0, "{shown}: there is no kernel '{}'", printable(&name));
     }
     let (mut kernels, mut skipped): (Vec<KernelWork>, _) = (Vec::new(), Vec::new());
-    let hint = if all.len() > 1 { "; --kernel picks one kernel" } else { "" };
-    for counted in all {
-        match counted {
-            Ok(counted) => kernels.push(counted),
-            Err(failure) if failure.is_launch_at_fault => bail!("{shown}: {failure}{hint}"),
-            Err(failure) => {
-                log(format!("warning: {failure}"));
-                skipped.push(json!({"name": failure.name, "reason": failure.reason}));
+    let hint = if count > 1 { "; --kernel picks one kernel" } else { "" };
+    for (file, (all, plain_names)) in files.iter().zip(each) {
+        for counted in all {
+            match counted {
+                Ok(mut counted) => {
+                    if let Some(plain) = plain_names.get(&counted.name).filter(|_| !json) {
+                        counted.name.clone_from(plain);
+                    }
+                    kernels.push(counted);
+                }
+                Err(failure) if failure.is_launch_at_fault => {
+                    bail!("{}: {failure}{hint}", file.display())
+                }
+                Err(failure) => {
+                    log(format!("warning: {failure}"));
+                    skipped.push(json!({"name": failure.name, "reason": failure.reason}));
+                }
             }
         }
     }
-    if kernels.is_empty() && skipped.is_empty() {
+    if count == 0 {
         log(format!("note: {shown} has no kernel"));
     }
     let formulas = Vec::from_iter(kernels.iter().map(|kernel| &kernel.formula));

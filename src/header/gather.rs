@@ -1,7 +1,7 @@
 //! From the files that a user names to a header's entries.
 
 use super::{Entry, TimeFunction};
-use crate::{Frontend, input, rules};
+use crate::{Frontend, Linked, input, rules};
 use devmap_files::{Error, Result, decode, printable};
 use devmap_ir::Module;
 use devmap_judge::{Judge, rule};
@@ -58,10 +58,18 @@ impl Input {
 impl Gatherer<'_> {
     /// The entries of all inputs in their order, and warnings.
     pub fn gather(&self, inputs: &[Input]) -> Result<Gathered> {
-        let each: Vec<_> = inputs.par_iter().map(|input| self.input(input)).collect();
-        let mut all = Gathered::default();
-        for (found, input) in each.into_iter().zip(inputs) {
-            let (entries, warnings) = found?;
+        let is_code = |input: &Input| !input.is_recording() && !input.is_report();
+        let source = |Input { path, flags, .. }: &Input| {
+            let flags = [&self.frontend.flags[..], flags].concat();
+            (Frontend { flags, ..self.frontend.clone() }, path.clone())
+        };
+        let linked = Linked::of_each(inputs.iter().filter(|it| is_code(it)).map(source).collect())?;
+        let mut of_code =
+            linked.map(|file, loaded| self.module(loaded.module(), file))?.into_iter();
+        let mut all = (Vec::new(), linked.warnings);
+        for input in inputs {
+            let compiled = is_code(input).then(|| of_code.next()).flatten();
+            let (entries, warnings) = compiled.unwrap_or_else(|| self.stored(input))?;
             let prefixed =
                 |entry: Entry| Entry { prefix: input.prefix.clone() + &entry.prefix, ..entry };
             all.0.extend(entries.into_iter().map(prefixed));
@@ -70,14 +78,10 @@ impl Gatherer<'_> {
         Ok(all)
     }
 
-    fn input(&self, input: &Input) -> Result<Gathered> {
-        let Input { path, flags, .. } = input;
+    fn stored(&self, input: &Input) -> Result<Gathered> {
+        let path = &input.path;
         if input.is_recording() {
             return self.recording(path);
-        }
-        if !input.is_report() {
-            let frontend = Frontend { flags: [&self.frontend.flags[..], flags].concat() };
-            return frontend.with_module(path, |loaded| self.module(loaded.module(), path))?;
         }
         let reports = rules::reports(path)?.into_iter().map(|file| self.report(&file));
         let (entries, warnings): (Vec<_>, Vec<_>) = reports.collect::<Result<_>>()?;

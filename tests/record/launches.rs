@@ -9,7 +9,8 @@ fn sizes_integers_counts_and_times_are_kept() {
     assert_eq!(scene.rows(), ["mixed 1024 0", "mixed 1024 8"]);
     assert_eq!(scene.column("global"), ["16x4", "16x4"]);
     assert_eq!(scene.column("local"), ["", "4x2"]);
-    let args = "small=-1 byte=255 n=-1 count=4294967295 wide=-1 large=18446744073709551615";
+    let args =
+        "small=-1 byte=255 n=-1 count=4294967295 wide=-1 large=18446744073709551615 scratch=4";
     assert_eq!(scene.column("args"), [args, args]);
     assert_eq!(scene.column("launches"), ["1", "3"]);
     assert!(scene.beside_ir(0, "ll").contains("!kernel_arg_name"));

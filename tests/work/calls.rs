@@ -30,7 +30,7 @@ fn opencl(body: &str, expected: &str) {
 
 /// Counts text in the language that `flags` name.
 fn counted(text: &str, flags: &str) -> Formula {
-    let frontend = Frontend { flags: flags.split_whitespace().map(Into::into).collect() };
+    let frontend = Frontend::new(flags.split_whitespace());
     let file = tempfile::Builder::new()
         .suffix(if flags.is_empty() { ".ll" } else { ".cu" })
         .tempfile()

@@ -10,7 +10,7 @@ pub fn formula(source: &str, flags: &[&str]) -> Formula {
 
 #[track_caller]
 pub fn formula_for(source: &str, flags: &[&str], launch: &Launch) -> Formula {
-    let frontend = Frontend { flags: flags.iter().map(Into::into).collect() }.with_source_names();
+    let frontend = Frontend::new(flags).with_source_names();
     let counted = frontend.with_source(source, |loaded| count_work(loaded.module(), None, launch));
     let counted =
         counted.unwrap().unwrap_or_else(|error| panic!("{error}\n{source}")).pop().unwrap();

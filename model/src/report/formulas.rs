@@ -17,6 +17,9 @@ pub struct KernelFormula {
     pub plain_name: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     formula: Option<Arc<Formula>>,
+    /// The formula for launches with a global offset, where the other does not follow one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset_formula: Option<Arc<Formula>>,
     /// Why there is no formula.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -34,7 +37,7 @@ impl KernelFormula {
         formula: std::result::Result<Arc<Formula>, String>,
     ) -> Self {
         let reason = formula.as_ref().err().cloned();
-        Self { name, plain_name, formula: formula.ok(), reason }
+        Self { name, plain_name, formula: formula.ok(), offset_formula: None, reason }
     }
 
     pub fn has_plain_name(&self, name: &str) -> bool {

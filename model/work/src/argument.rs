@@ -58,9 +58,13 @@ pub enum PartPlace {
 }
 
 /// What a program passes for one argument.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Passed<'b> {
     Value(&'b [u8]),
+    /// The value of a float or a double, whichever the kernel takes.
+    Real(f64),
+    /// A buffer begins with these bytes.
+    Contents(&'b [u8]),
     /// A buffer or local memory has this many bytes, and a null pointer has none.
     Memory(u64),
     Image {
@@ -79,7 +83,9 @@ impl Argument {
     pub fn value_in(&self, position: u32, passed: Passed) -> Option<ArgumentValue> {
         let part = self.part.as_ref().filter(|part| part.of == position)?;
         let value = match (part.place, passed) {
-            (PartPlace::Within(offset), Passed::Value(bytes)) => {
+            (PartPlace::Within(_), Passed::Real(real)) if self.position == position => real.into(),
+            (PartPlace::Within(offset), Passed::Value(bytes))
+            | (PartPlace::Behind(offset), Passed::Contents(bytes)) => {
                 part.ty.read(bytes.get(usize::try_from(offset).ok()?..)?)?
             }
             (PartPlace::Size, Passed::Memory(bytes)) => bytes.into(),

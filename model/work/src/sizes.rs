@@ -31,6 +31,10 @@ impl Sizes {
         self.0.into_iter().fold(1, u64::saturating_mul)
     }
 
+    pub fn divides(self, global: Self) -> bool {
+        (0..3).all(|at| global.0[at].is_multiple_of(self.0[at]))
+    }
+
     /// A likely work-group for this global size: up to 256 work-items, which divide it.
     pub fn usual_local(self) -> Self {
         let mut room = 256;

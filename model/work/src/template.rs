@@ -23,6 +23,11 @@ impl LaunchTemplate {
             .find_map(variable_in)
     }
 
+    /// Works out a sum of products of plain numbers.
+    pub fn arithmetic(text: &str) -> Option<f64> {
+        evaluate(text, "", f64::NAN)
+    }
+
     pub fn at(&self, value: u64) -> Result<Launch, String> {
         let variable = self.variable();
         let filled = |text: &str, least: f64| match variable_in(text) {

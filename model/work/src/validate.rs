@@ -45,11 +45,10 @@ impl Formula {
         if let Some((given, required)) = launch.local.zip(required).filter(|it| it.0 != it.1) {
             return Err(LaunchError::OtherGroup { given, required });
         }
-        let Some((local, global)) = required.or(launch.stated_local()).zip(launch.global) else {
+        let Some((local, global)) = self.stated_local(launch).zip(launch.global) else {
             return Ok(());
         };
-        let divides = (0..3).all(|at| global.get()[at].is_multiple_of(local.get()[at]));
-        if divides || self.allows_partial_groups {
+        if local.divides(global) || self.allows_partial_groups {
             return Ok(());
         }
         Err(LaunchError::PartialGroup { local, global })

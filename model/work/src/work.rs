@@ -87,7 +87,8 @@ impl Formula {
         )
     }
 
-    fn stated_local(&self, launch: &Launch) -> Option<Sizes> {
+    /// The work-group that the kernel requires, or else the one that the launch states.
+    pub fn stated_local(&self, launch: &Launch) -> Option<Sizes> {
         self.required_local.and_then(Sizes::new).or(launch.stated_local())
     }
 
@@ -125,7 +126,7 @@ impl Formula {
     }
 
     fn assumed_of_sizes(&self, launch: &Launch, global: Sizes, local: Sizes) -> Vec<Assumption> {
-        let is_partial = (0..3).any(|at| !global.get()[at].is_multiple_of(local.get()[at]));
+        let is_partial = !local.divides(global);
         let is_shaped =
             launch.local.is_none() && self.required_local.is_none() && global.get()[1..] != [1, 1];
         let of_group = match self.stated_local(launch) {

@@ -43,6 +43,7 @@ fn main() {
             "src/shim/fields.cpp",
             "src/shim/folding.cpp",
             "src/shim/passes.cpp",
+            "src/shim/reach.cpp",
             "src/shim/services.cpp",
         ],
     );

@@ -11,6 +11,7 @@ use devmap_work::Formula;
 use inkwell::llvm_sys::LLVMCallConv::*;
 use inkwell::llvm_sys::prelude::LLVMValueRef;
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::CStr;
 
 /// None of these passes emits remarks. Each is part of the tokenisers' versions.
@@ -48,8 +49,21 @@ impl<'m> Module<'m> {
         };
         let definitions = self.functions().filter(|function| function.is_definition());
         // For nvptx, clang 21 gives the body behind a kernel's stub a kernel's convention too.
-        let is_own = |function: &Value| !function.name().starts_with("__clang_ocl_kern_imp_");
+        let is_own = |function: &Value| {
+            !function.name().starts_with("__clang_ocl_kern_imp_") && !function.is_another_modules()
+        };
         definitions.filter(is_kernel).filter(is_own).map(Kernel).collect()
+    }
+
+    /// Gives the plain name for the symbol of each C++ kernel, unless overloads share it.
+    pub fn plain_names(self) -> BTreeMap<String, String> {
+        let mut symbols: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for names in self.kernels().into_iter().map(Kernel::names) {
+            symbols.entry(names[names.len() - 1].clone()).or_default().push(names[0].clone());
+        }
+        let unshared =
+            symbols.into_iter().filter(|(plain, all)| all.len() == 1 && all[0] != *plain);
+        unshared.map(|(plain, mut all)| (all.remove(0), plain)).collect()
     }
 }
 

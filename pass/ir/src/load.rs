@@ -16,20 +16,23 @@ thread_local! {
  static READING: RefCell<String> = RefCell::default();
 }
 
-pub struct Loaded<'c>(inkwell::module::Module<'c>);
+pub struct Loaded<'c> {
+    module: inkwell::module::Module<'c>,
+    pub(crate) context: &'c Context,
+}
 
 impl Loaded<'_> {
     pub fn module(&self) -> Module<'_> {
         // SAFETY: `self` owns the module.
-        unsafe { Module::from_raw(self.0.as_mut_ptr()) }
+        unsafe { Module::from_raw(self.module.as_mut_ptr()) }
     }
 
     pub fn to_bitcode(&self) -> Vec<u8> {
-        self.0.write_bitcode_to_memory().as_slice().to_vec()
+        self.module.write_bitcode_to_memory().as_slice().to_vec()
     }
 
     pub fn to_text(&self) -> Vec<u8> {
-        self.0.print_to_string().to_bytes().to_vec()
+        self.module.print_to_string().to_bytes().to_vec()
     }
 }
 
@@ -52,6 +55,16 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// Parses and verifies bitcode or textual IR in a context of its own, for `visit` to use.
 pub fn with_module<T>(path: &Path, bytes: &[u8], visit: impl FnOnce(&Loaded) -> T) -> Result<T> {
+    let context = Context::create();
+    let loaded = Loaded { module: parse(&context, path, bytes)?, context: &context };
+    Ok(visit(&loaded))
+}
+
+pub(crate) fn parse<'c>(
+    context: &'c Context,
+    path: &Path,
+    bytes: &[u8],
+) -> Result<inkwell::module::Module<'c>> {
     let input = if is_bitcode(bytes) {
         bytes.to_vec()
     } else {
@@ -61,7 +74,6 @@ pub fn with_module<T>(path: &Path, bytes: &[u8], visit: impl FnOnce(&Loaded) -> 
     };
     let name = path.to_string_lossy();
     READING.set(printable(&name));
-    let context = Context::create();
     let buffer = MemoryBuffer::create_from_memory_range_copy(&input, &name);
     let module = context.create_module_from_ir(buffer).map_err(|message| {
         let message = message.to_string_lossy();
@@ -72,8 +84,7 @@ pub fn with_module<T>(path: &Path, bytes: &[u8], visit: impl FnOnce(&Loaded) -> 
         let message = message.to_string_lossy();
         Error::in_file(path, format!("invalid IR: {}", message.lines().next().unwrap_or_default()))
     })?;
-    let loaded = Loaded(module);
-    Ok(visit(&loaded))
+    Ok(module)
 }
 
 fn check_nesting(path: &Path, text: &str) -> Result<()> {

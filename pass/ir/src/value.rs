@@ -183,6 +183,12 @@ impl<'m> Value<'m> {
         self.is_function() && llvm!(LLVMIsDeclaration(self.0)) == 0
     }
 
+    /// True for a global whose definition is only a copy.
+    pub fn is_another_modules(self) -> bool {
+        llvm!(LLVMGetLinkage(self.0))
+            == inkwell::llvm_sys::LLVMLinkage::LLVMAvailableExternallyLinkage
+    }
+
     /// Finds the function of this name in the same module as this function.
     pub fn sibling(self, name: &str) -> Option<Self> {
         let name = std::ffi::CString::new(name).ok().filter(|_| self.is_function())?;

@@ -13,6 +13,8 @@ use std::borrow::Cow;
 pub struct Decision {
     pub file: String,
     pub name: String,
+    /// A C++ kernel's name without its parameters, unless overloads share it.
+    pub plain_name: Option<String>,
     /// This is `None` below `min-confidence`.
     pub device: Option<Device>,
     pub p_gpu: f64,
@@ -45,6 +47,11 @@ impl Decision {
         self.fallback.as_ref().map_or(model, |fallback| &fallback.model)
     }
 
+    /// The name that people know the kernel by.
+    pub fn shown_name(&self) -> &str {
+        self.plain_name.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn timing(&self) -> Option<&Timing> {
         if let Basis::Timed(timing) = &self.basis { Some(timing) } else { None }
     }
@@ -69,6 +76,8 @@ impl Decision {
 struct Stored<'a> {
     file: &'a str,
     name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    plain_name: &'a Option<String>,
     device: Option<Device>,
     p_gpu: f64,
     #[serde(flatten)]
@@ -102,7 +111,7 @@ struct StoredTiming<'a> {
 
 impl Serialize for Decision {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { file, name, device, p_gpu, rule, slowdown, fallback, .. } = self;
+        let Self { file, name, plain_name, device, p_gpu, rule, slowdown, fallback, .. } = self;
         let timing = self.timing().map(|timing @ Timing { launch, prediction, .. }| StoredTiming {
             seconds: prediction.seconds,
             global: prediction.work.global,
@@ -120,6 +129,7 @@ impl Serialize for Decision {
         Stored {
             file,
             name,
+            plain_name,
             device: *device,
             p_gpu: *p_gpu,
             fields,

@@ -50,6 +50,7 @@ struct Question<'q, 'm> {
     kernel: Kernel<'m>,
     file: &'q str,
     names: Vec<String>,
+    plain_name: Option<String>,
     /// Each comes with the number of its row in the `launches` table.
     launches: Vec<(Option<usize>, Launch)>,
 }
@@ -204,7 +205,7 @@ impl Judge {
     }
 
     fn questions<'q, 'm>(&self, module: Module<'m>, file: &'q str) -> Vec<Question<'q, 'm>> {
-        let source = module.source_file();
+        let (source, plain_names) = (module.source_file(), module.plain_names());
         let question = |kernel: Kernel<'m>| {
             let (names, given) = (kernel.names(), &self.options.launch);
             let rows = self.launches.matching(&names, &[Path::new(file), Path::new(&*source)]);
@@ -213,7 +214,8 @@ impl Judge {
                 false => rows.into_iter().map(|(at, row)| (Some(at), row.or(given))).collect(),
             };
             let is_wanted = self.options.kernel.as_ref().is_none_or(|only| names.contains(only));
-            is_wanted.then_some(Question { kernel, file, names, launches })
+            let plain_name = plain_names.get(&names[0]).cloned();
+            is_wanted.then_some(Question { kernel, file, names, plain_name, launches })
         };
         module.kernels().into_iter().filter_map(question).collect()
     }
@@ -270,6 +272,7 @@ impl Judge {
         Decision {
             file: question.file.to_owned(),
             name: question.names[0].clone(),
+            plain_name: question.plain_name.clone(),
             device: is_confident.then(|| Device::choose(p_gpu)),
             p_gpu,
             rule,

@@ -18,6 +18,12 @@ impl Sentence {
         sentence
     }
 
+    /// Calls the kernel by this name.
+    pub fn naming(mut self, kernel: &str) -> Self {
+        self.0[0].1 = printable(kernel);
+        self
+    }
+
     /// Adds plain words, and then a value under its key.
     pub(crate) fn add(&mut self, words: &str, key: &'static str, value: impl ToString) {
         self.0.extend([("String", words.to_owned()), (key, value.to_string())]);

@@ -44,7 +44,8 @@ fn of_missing_bodies(name: &str, missing: &[String]) -> Option<String> {
     (!missing.is_empty()).then(|| {
         format!(
             "kernel '{name}' was judged without the body of {}; for a plain `inline` function, \
-             write `static inline` or pass -fgnu89-inline, and otherwise link the body in first",
+             write `static inline` or pass -fgnu89-inline, and otherwise link the body in first, or give the \
+             command its file too",
             listed(missing)
         )
     })

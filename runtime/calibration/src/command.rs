@@ -2,7 +2,8 @@
 
 use crate::Flags;
 use crate::session::{Progress, time_kernels};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use devmap_measure::device::Target;
 use devmap_measure::timing::Stopwatch;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
@@ -40,15 +41,9 @@ impl Flags {
 
     fn open(&self, program: &str) -> Result<[Stopwatch; 2]> {
         let cpu = devmap_measure::opencl::select(&self.cpu)?;
-        let gpu = match self.gpu.trim().to_lowercase().as_str() {
-            "cuda" => Stopwatch::cuda(0)?,
-            name if name.starts_with("cuda:") => {
-                let ordinal = name["cuda:".len()..].parse().ok();
-                let ordinal = ordinal.with_context(|| format!("--gpu {name}: write it as cuda:0"));
-                Stopwatch::cuda(ordinal?)?
-            }
-            _ => {
-                let gpu = devmap_measure::opencl::select(&self.gpu)?;
+        let gpu = match Target::select(&self.gpu)? {
+            Target::Cuda(ordinal) => Stopwatch::cuda(ordinal)?,
+            Target::OpenCl(gpu) => {
                 let name = &gpu.name;
                 ensure!(
                     cpu.index != gpu.index,

@@ -3,7 +3,7 @@
 use devmap_work::{ArgumentKey, ArgumentValue, Formula, Launch, Offset, Passed, Sizes};
 
 /// This is `devmap_call` of the C interface. 0 stands for a value that is not given.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Call<'a> {
     pub global: [u64; 3],
     pub local: [u64; 3],
@@ -33,7 +33,10 @@ impl Call<'_> {
         };
         let is_integer =
             |it: &(u32, &i64)| formula.argument(it.0).is_some_and(|it| it.bits.is_some());
-        let parts = self.passed.iter().flat_map(|&(at, passed)| formula.parts_of(at, passed));
+        // A host may give a null pointer for a buffer that it has not made yet.
+        let is_tested = |at| formula.needed_arguments().iter().any(|it| it.position == at);
+        let passed = self.passed.iter().filter(|it| it.1 != Passed::Memory(0) || is_tested(it.0));
+        let parts = passed.flat_map(|&(at, passed)| formula.parts_of(at, passed));
         Ok(Launch {
             global: (self.global[0] > 0).then(|| sizes("global", self.global)).transpose()?,
             local: (self.local != [0; 3]).then(|| sizes("local", self.local)).transpose()?,

@@ -13,6 +13,8 @@ const MAX_SECONDS: f64 = 1e9;
 pub struct Kernel {
     name: String,
     predictor: Predictor,
+    /// It times the launches that have a global offset.
+    with_offset: Option<Predictor>,
 }
 
 impl Kernel {
@@ -21,7 +23,9 @@ impl Kernel {
         let formula = stored.formula().map_err(|reason| {
             ErrorKind::Kernel.because(format!("kernel '{name}' cannot be counted: {reason}"))
         })?;
-        Ok(Self { name, predictor: Predictor::new(machine.clone(), formula.clone()) })
+        let predictor = |formula: &Arc<Formula>| Predictor::new(machine.clone(), formula.clone());
+        let with_offset = stored.offset_formula.as_ref().map(predictor);
+        Ok(Self { name, predictor: predictor(formula), with_offset })
     }
 
     pub fn formula(&self) -> &Formula {
@@ -35,7 +39,7 @@ impl Kernel {
     /// Gives the times that the command gives, until [`Self::observe`] corrects them.
     pub fn predict(&self, call: &Call) -> Result<Prediction> {
         let launch = self.launch(call)?;
-        fork::undisturbed(|| self.predictor.predict(&launch)).map_err(|it| self.failure(it))
+        fork::undisturbed(|| self.predictor(call).predict(&launch)).map_err(|it| self.failure(it))
     }
 
     /// Takes the time of one such launch, by the device's clock.
@@ -44,7 +48,7 @@ impl Kernel {
             return Err(self.error(ErrorKind::Usage, format!("{seconds} is no time in seconds")));
         }
         let launch = self.launch(call)?;
-        let observed = fork::undisturbed(|| self.predictor.observe(&launch, device, seconds));
+        let observed = fork::undisturbed(|| self.predictor(call).observe(&launch, device, seconds));
         observed.map_err(|cause| self.failure(cause))
     }
 
@@ -54,7 +58,7 @@ impl Kernel {
         let prediction = self.predict(&Call { resident: true, ..*call })?;
         let demand = &prediction.work.demand;
         let mut accesses = Vec::new();
-        let buffers_used = self.formula().buffers.iter().zip(&demand.buffers);
+        let buffers_used = self.predictor(call).formula().buffers.iter().zip(&demand.buffers);
         for (used, bytes) in buffers_used.filter(|it| it.0.position < FIRST_PART) {
             let fault = |cause: String| {
                 let (position, name) = (used.position, &used.name);
@@ -79,8 +83,13 @@ impl Kernel {
         Ok((Task { seconds: prediction.totals(), accesses }, prediction))
     }
 
+    fn predictor(&self, call: &Call) -> &Predictor {
+        self.with_offset.as_ref().filter(|_| call.offset != [0; 3]).unwrap_or(&self.predictor)
+    }
+
     fn launch(&self, call: &Call) -> Result<Launch> {
-        call.launch(self.formula()).map_err(|cause| self.error(ErrorKind::Launch, cause))
+        call.launch(self.predictor(call).formula())
+            .map_err(|cause| self.error(ErrorKind::Launch, cause))
     }
 
     fn failure(&self, cause: PredictionError) -> Error {

@@ -17,6 +17,7 @@ mod source;
 pub use call::Call;
 pub use devmap_machine::{Machine, Prediction};
 pub use devmap_model::{Device, PerDevice};
+pub use devmap_work::Passed;
 pub use error::{Error, ErrorKind, Result};
 pub use kernel::Kernel;
 pub use machine::open_machine;

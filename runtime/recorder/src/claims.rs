@@ -2,7 +2,7 @@
 
 use crate::log;
 use crate::query::set;
-use devmap_measure::recording::protocol::Event;
+use devmap_measure::recording::protocol::{Claims, Event, Settings};
 use opencl_sys::*;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,22 +11,25 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 ///
 /// # Safety
 /// `value` has room for `count` numbers.
-unsafe fn claim<T: Copy>(
-    claimed: Option<T>,
-    value: *mut c_void,
-    count: usize,
+unsafe fn claim<T: Copy + PartialEq>(
+    settings: &Settings,
+    claimed: fn(Claims) -> Option<T>,
+    (value, count): (*mut c_void, usize),
     merge: fn(T, T) -> T,
 ) {
     static HAS_ASKED: AtomicBool = AtomicBool::new(false);
-    if !HAS_ASKED.swap(true, Relaxed) {
-        log::write(&Event::AskedAboutDevice);
-    }
-    let Some(claimed) = claimed else { return };
     for at in 0..count {
         // SAFETY: as the caller promises.
         unsafe {
             let number = value.cast::<T>().add(at);
-            set(number, merge(number.read_unaligned(), claimed));
+            let truth = number.read_unaligned();
+            let answer = |claims| claimed(claims).map_or(truth, |claimed| merge(truth, claimed));
+            let own = answer(settings.claims);
+            set(number, own);
+            let tells_apart = settings.other_claims.is_none_or(|other| answer(other) != own);
+            if tells_apart && !HAS_ASKED.swap(true, Relaxed) {
+                log::write(&Event::AskedAboutDevice);
+            }
         }
     }
 }
@@ -42,16 +45,20 @@ pub unsafe extern "C" fn clGetDeviceInfo(
     let status = next!(clGetDeviceInfo(device, name, capacity, value, size));
     let is_answered = status == CL_SUCCESS && !value.is_null();
     let Some(settings) = log::settings().filter(|_| is_answered) else { return status };
-    let claims = settings.claims;
+    let (one, three) = ((value, 1), (value, 3));
     // A limit is only ever lowered, as the real device has to run the launches.
     // SAFETY: the driver has written numbers of these types, and one for each of three dimensions.
     unsafe {
         match name {
-            CL_DEVICE_TYPE => claim(claims.device_type(), value, 1, |_, claimed| claimed),
-            CL_DEVICE_MAX_COMPUTE_UNITS => claim(claims.compute_units, value, 1, |_, it| it),
-            CL_DEVICE_MAX_WORK_GROUP_SIZE => claim(claims.work_group_size, value, 1, Ord::min),
-            CL_DEVICE_MAX_WORK_ITEM_SIZES => claim(claims.work_group_size, value, 3, Ord::min),
-            CL_DEVICE_LOCAL_MEM_SIZE => claim(claims.local_bytes, value, 1, Ord::min),
+            CL_DEVICE_TYPE => claim(settings, Claims::device_type, one, |_, claimed| claimed),
+            CL_DEVICE_MAX_COMPUTE_UNITS => claim(settings, |it| it.compute_units, one, |_, it| it),
+            CL_DEVICE_MAX_WORK_GROUP_SIZE => {
+                claim(settings, |it| it.work_group_size, one, Ord::min)
+            }
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => {
+                claim(settings, |it| it.work_group_size, three, Ord::min)
+            }
+            CL_DEVICE_LOCAL_MEM_SIZE => claim(settings, |it| it.local_bytes, one, Ord::min),
             _ => {}
         }
     }
@@ -71,7 +78,7 @@ pub unsafe extern "C" fn clGetKernelWorkGroupInfo(
     let is_answered = status == CL_SUCCESS && !value.is_null() && name == CL_KERNEL_WORK_GROUP_SIZE;
     if let Some(settings) = log::settings().filter(|_| is_answered) {
         // SAFETY: the driver has written one size.
-        unsafe { claim(settings.claims.work_group_size, value, 1, Ord::min) };
+        unsafe { claim(settings, |it| it.work_group_size, (value, 1), Ord::min) };
     }
     status
 }

@@ -52,7 +52,7 @@ unsafe fn command(name: &str, words: &Words) -> Option<Event> {
         match name.strip_prefix("clCommand")?.strip_suffix("KHR")? {
             "NDRangeKernel" => {
                 let grid = kernels::grid(own[1] as cl_uint, sizes(2), sizes(3), sizes(4))?;
-                kernels::prepared(own[0] as cl_kernel, grid).map(Event::Launched)
+                kernels::prepared(own[0] as cl_kernel, grid, false).map(Event::Launched)
             }
             "CopyBuffer" => copied(from(0, 2), from(1, 3), own[4] as u64),
             "CopyBufferRect" => copied(whole(0), whole(1), volume(sizes(4))),

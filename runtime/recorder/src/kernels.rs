@@ -3,7 +3,7 @@
 use crate::events::{Account, timed};
 use crate::guarded::Guarded;
 use crate::query::ask_text;
-use crate::{log, memory, programs, svm};
+use crate::{contents, log, memory, programs, svm};
 use devmap_measure::Range;
 use devmap_measure::recording::protocol::{Argument, Event, Id, MAX_VALUE_BYTES, Memory};
 use opencl_sys::*;
@@ -16,8 +16,8 @@ struct Kernel {
     name: String,
     arguments: Vec<Argument>,
     indirect: Vec<Memory>,
-    /// The latest launch, while the arguments stay the same: a loop logs it only once.
-    latest: Option<(Grid, Id)>,
+    /// The latest launch and its arguments: a loop logs it only once.
+    latest: Option<(Grid, Vec<Argument>, Id)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,35 +47,39 @@ fn set_argument(kernel: cl_kernel, index: cl_uint, argument: Argument) {
         let Some(kernel) = kernels.get_mut(&kernel.addr()) else { return };
         let (arguments, index) = (&mut kernel.arguments, index as usize);
         arguments.resize(arguments.len().max(index + 1), Argument::Other);
-        if arguments[index] != argument {
-            (arguments[index], kernel.latest) = (argument, None);
-        }
+        arguments[index] = argument;
     });
 }
 
 /// Gives the id of a launch with the kernel's present arguments, and logs it if it is new.
-pub fn prepared(kernel: cl_kernel, grid: Grid) -> Option<Id> {
+/// `is_now` is false for one that a command buffer keeps for later.
+pub fn prepared(kernel: cl_kernel, grid: Grid, is_now: bool) -> Option<Id> {
     KERNELS.with(|kernels| {
         let kernel = kernels.get_mut(&kernel.addr())?;
-        if kernel.latest.is_none_or(|(latest, _)| latest != grid) {
+        let program = programs::logged(kernel.program);
+        let taken = |(at, argument)| {
+            contents::taken(argument, is_now.then_some((program, &*kernel.name, at)))
+        };
+        let arguments = Vec::from_iter(kernel.arguments.iter().enumerate().map(taken));
+        if kernel.latest.as_ref().is_none_or(|it| (it.0, &it.1) != (grid, &arguments)) {
             let launch = log::new_id();
             log::write(&Event::Prepared {
                 launch,
-                program: programs::logged(kernel.program),
+                program,
                 kernel: kernel.name.clone(),
                 range: grid.range,
                 offset: grid.offset,
-                arguments: kernel.arguments.clone(),
+                arguments: arguments.clone(),
                 indirect: kernel.indirect.clone(),
             });
-            kernel.latest = Some((grid, launch));
+            kernel.latest = Some((grid, arguments, launch));
         }
-        kernel.latest.map(|(_, launch)| launch)
+        kernel.latest.as_ref().map(|(.., launch)| *launch)
     })
 }
 
 fn launched(kernel: cl_kernel, grid: Grid) -> Option<Account> {
-    let launch = prepared(kernel, grid)?;
+    let launch = prepared(kernel, grid, true)?;
     log::write(&Event::Launched(launch));
     Some(Account::Launch(launch))
 }

@@ -16,6 +16,7 @@ mod callbacks;
 mod claims;
 mod clock;
 mod command_buffers;
+mod contents;
 mod device;
 mod events;
 mod extensions;

@@ -28,6 +28,7 @@ pub fn start() {
 }
 
 pub fn write(event: &Event) {
+    crate::contents::note(event);
     append(Some(event));
 }
 

@@ -2,7 +2,7 @@
 
 use crate::guarded::Guarded;
 use crate::query::ask;
-use crate::{log, svm, traffic};
+use crate::{contents, log, svm, traffic};
 use devmap_measure::recording::protocol::{
     Argument, Direction, Event, ImageShape, Memory, Transfer,
 };
@@ -56,9 +56,17 @@ fn bytes(object: cl_mem, shape: Option<ImageShape>) -> u64 {
     }
 }
 
-fn create(flags: cl_mem_flags, create: impl FnOnce() -> cl_mem) -> cl_mem {
-    unsafe extern "C" fn forget(memory: cl_mem, _: *mut c_void) {
-        MEMORIES.with(|memories| memories.remove(&memory.addr()));
+/// # Safety
+/// `host` is what the program gave beside these flags.
+unsafe fn create(
+    flags: cl_mem_flags,
+    host: *const c_void,
+    create: impl FnOnce() -> cl_mem,
+) -> cl_mem {
+    /// `owned` is 1 if the object is no view of another.
+    unsafe extern "C" fn forget(memory: cl_mem, owned: *mut c_void) {
+        let known = MEMORIES.with(|memories| memories.remove(&memory.addr()));
+        known.filter(|_| !owned.is_null()).into_iter().for_each(|it| contents::released(it.0.id));
     }
     let start = Instant::now();
     let memory = create();
@@ -79,42 +87,50 @@ fn create(flags: cl_mem_flags, create: impl FnOnce() -> cl_mem) -> cl_mem {
     let is_on_host = flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0;
     let new = shown.unwrap_or_else(|| Memory { id: log::new_id(), offset: 0, bytes, is_on_host });
     MEMORIES.with(|memories| memories.insert(memory.addr(), (new, shape)));
-    next!(clSetMemObjectDestructorCallback(memory, Some(forget), std::ptr::null_mut()));
+    let owned = std::ptr::without_provenance_mut(shown.is_none().into());
+    next!(clSetMemObjectDestructorCallback(memory, Some(forget), owned));
     if shown.is_none() && flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0 {
         let is_copy = flags & CL_MEM_COPY_HOST_PTR != 0;
         traffic::moved(Transfer { memory: new, bytes, direction: Direction::ToDevice, is_copy });
         log::write(&Event::Transferred { memory: new.id, nanoseconds });
+    }
+    if shown.is_none() && shape.is_none() && flags & CL_MEM_USE_HOST_PTR == 0 {
+        contents::created(new.id, flags & CL_MEM_READ_ONLY != 0);
+        // SAFETY: without `CL_MEM_USE_HOST_PTR`, the pointer is null or was copied from.
+        unsafe { contents::written(new, host) };
     }
     memory
 }
 
 /// Hooks for calls that take `flags` and return a new memory object.
 macro_rules! creations {
-    ($($function:ident[$flags:ident]($($name:ident: $type:ty),*);)*) => {$(
+    ($($function:ident[$flags:ident, $host:expr]($($name:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $function($($name: $type,)* error: *mut cl_int) -> cl_mem {
-            create($flags, || next!($function($($name,)* error)))
+            let call = || next!($function($($name,)* error));
+            // SAFETY: these are the call's own.
+            unsafe { create($flags, $host, call) }
         }
     )*};
 }
 
 creations! {
-    clCreateBuffer[flags](context: cl_context, flags: cl_mem_flags, size: usize, host: *mut c_void);
-    clCreateBufferWithProperties[flags](
+    clCreateBuffer[flags, host](context: cl_context, flags: cl_mem_flags, size: usize, host: *mut c_void);
+    clCreateBufferWithProperties[flags, host](
         context: cl_context, properties: *const cl_mem_properties, flags: cl_mem_flags,
         size: usize, host: *mut c_void);
-    clCreateSubBuffer[flags](
+    clCreateSubBuffer[flags, std::ptr::null()](
         parent: cl_mem, flags: cl_mem_flags, kind: cl_buffer_create_type, region: *const c_void);
-    clCreateImage[flags](
+    clCreateImage[flags, host](
         context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
         description: *const cl_image_desc, host: *mut c_void);
-    clCreateImageWithProperties[flags](
+    clCreateImageWithProperties[flags, host](
         context: cl_context, properties: *const cl_mem_properties, flags: cl_mem_flags,
         format: *const cl_image_format, description: *const cl_image_desc, host: *mut c_void);
-    clCreateImage2D[flags](
+    clCreateImage2D[flags, host](
         context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
         width: usize, height: usize, row_pitch: usize, host: *mut c_void);
-    clCreateImage3D[flags](
+    clCreateImage3D[flags, host](
         context: cl_context, flags: cl_mem_flags, format: *const cl_image_format,
         width: usize, height: usize, depth: usize, row_pitch: usize, slice_pitch: usize,
         host: *mut c_void);

@@ -1,9 +1,9 @@
 //! Counts and times reads, writes and maps.
 
 use crate::events::timed;
-use crate::memory;
 use crate::query::{ask, set};
 use crate::traffic::{copied, mapped, unmapped};
+use crate::{contents, memory};
 use devmap_measure::recording::protocol::Direction;
 use opencl_sys::*;
 use std::ffi::c_void;
@@ -53,8 +53,15 @@ macro_rules! read_and_write {
             unsafe {
                 timed(queue, event, enqueue, || {
                     let bytes = $bytes;
-                    let memory = memory::locate(($object, $offset), bytes)?;
-                    Some(copied(memory, bytes, Direction::$direction))
+                    let (offset, direction): (Option<usize>, _) = ($offset, Direction::$direction);
+                    let memory = memory::locate(($object, offset), bytes)?;
+                    let account = copied(memory, bytes, direction);
+                    // The bytes of a write that waits for events may not be there yet.
+                    let is_ready = blocking != CL_FALSE || waits == 0;
+                    if direction == Direction::ToDevice && offset.is_some() && is_ready {
+                        contents::written(memory, host);
+                    }
+                    Some(account)
                 })
             }
         }

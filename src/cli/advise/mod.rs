@@ -11,7 +11,7 @@ use devmap_files::find_program;
 use devmap_files::{align_columns, parse_count, printable, refuse_overwrite, write_atomic};
 use devmap_machine::DEFAULT_MACHINE;
 use devmap_measure::opencl::Kind;
-use devmap_measure::recording::{Claims, Side, stand_in};
+use devmap_measure::recording::{Claims, Run, Side, stand_in};
 use devmap_runtime::{Device, Machine, open_machine};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,8 +24,8 @@ Examples:
 /// Run an OpenCL program, and say how long it takes on each device of any machine
 ///
 /// The program needs no change, and may run on any one device, which stands in for the machine's
-/// two. If the program asks what device it has, it runs once for each. What it prints goes to
-/// standard error. Where it fails, the exit status is its own.
+/// two. It runs once, unless --rerun allows more. What it prints goes to standard error. Where it
+/// fails, the exit status is its own.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -38,8 +38,11 @@ pub struct Arguments {
     /// The trips to assume for loops that depend on data
     #[arg(long, value_name = "N", value_parser = parse_count)]
     trips: Option<u64>,
-    /// Never repeat the program, and show it the device as it is
+    /// Run the program again if it asks about its device, or loads binaries in place of source
     #[arg(long)]
+    rerun: bool,
+    /// Show the program the device as it is, and judge both devices by that run's launches
+    #[arg(long, conflicts_with = "rerun")]
     once: bool,
     /// Print JSON
     #[arg(long)]
@@ -70,7 +73,7 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         true => vec![Claims { side: program.device_type, ..Claims::default() }],
         false => vec![claims(&machine, first), claims(&machine, first.other())],
     };
-    let runs = stand_in(&program, &device, &claims, &mut |progress| {
+    let runs = stand_in(&program, &device, &claims, arguments.rerun, &mut |progress| {
         log_progress(progress, |_, side| {
             format!("the program asks about its device; running it again as for the {side}")
         });
@@ -82,7 +85,9 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (run, other) = (&runs.runs[0], runs.runs.get(1).map(|run| (first.other(), run)));
     let request = Request { run, other, measured_on: &device.name, trips: arguments.trips };
     let mut advice = advise(&machine, &request)?;
-    if run.trace.has_asked_about_device && other.is_none() {
+    if !arguments.rerun && !arguments.once {
+        doubt_one_run(&mut advice, run, first);
+    } else if run.trace.has_asked_about_device && other.is_none() {
         let (second, first) = (first.other().name(), first.name());
         advice.warnings.push(match runs.has_failed_rerun {
             true => format!(
@@ -105,6 +110,32 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     written?;
     printed?;
     Ok(runs.exit_code.into())
+}
+
+/// A program may have side effects, so only its user can allow a second run. This says what the one
+/// run, as for `first`, leaves open, and takes back the verdict if a second could reverse it.
+fn doubt_one_run(advice: &mut Advice, run: &Run, first: Device) {
+    let (own, other) = (first.name(), first.other().name());
+    if run.trace.has_unknown_binary && !advice.skipped.is_empty() {
+        advice.warnings.push(
+            "the program loads binaries; --rerun runs it again with them refused, to get their source".into(),
+        );
+    }
+    if !run.trace.has_asked_about_device {
+        return;
+    }
+    advice.device = advice.device.filter(|&device| device != first);
+    advice.warnings.push(match advice.device {
+        Some(_) => format!(
+            "the program asks about its device, and the {other} wins even with the {own}'s \
+             launches; --rerun runs it again to time the {other}'s own"
+        ),
+        None => format!(
+            "there is no verdict, as the program asks about its device, and may give the {other} \
+             launches that suit it better; --rerun runs it again to find out, and --once judges \
+             both devices by what one run shows"
+        ),
+    });
 }
 
 /// What a program would learn of this device of the machine.

@@ -54,9 +54,12 @@ fn placement(launches: PerDevice<u64>) -> String {
 
 /// The choice of device, and then what a split would gain.
 pub fn answer(advice: &Advice) -> Vec<String> {
-    let (least, most) = (advice.seconds[advice.device], advice.seconds[advice.device.other()]);
-    let device = advice.device.name();
-    let choice = match &advice.obstacles[advice.device.other()] {
+    let Some(chosen) = advice.device else {
+        return vec!["There is no verdict from this one run.".into()];
+    };
+    let (least, most) = (advice.seconds[chosen], advice.seconds[chosen.other()]);
+    let device = chosen.name();
+    let choice = match &advice.obstacles[chosen.other()] {
         Some(obstacle) => format!("Only the {device} can run the program: {obstacle}."),
         None => format!("The {device} is {:.2} times as fast.", most / least),
     };

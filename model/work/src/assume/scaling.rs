@@ -71,7 +71,7 @@ impl Scaling {
         if given.global.is_some() && (0..needed.len()).all(|at| value_of(at).is_some()) {
             return None;
         }
-        let stated = formula.required_local.or(given.stated_local().map(Sizes::get));
+        let stated = formula.stated_local(given).map(Sizes::get);
         let shaped_local = (stated.is_none() && given.global.is_none())
             .then(|| shaped_group(formula, given.wgsize))
             .flatten();

@@ -3,6 +3,7 @@
 mod pointers;
 mod status;
 mod types;
+mod values;
 
 use devmap_runtime::{Error, ErrorKind, Kernel, MAX_TASKS, Program, Result, plan};
 use pointers::{Array, Out, Text, null};
@@ -11,6 +12,7 @@ use std::ffi::{CString, OsStr, c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 use types::{Buffer, CAnswer, CCall, Machine, PlanTimes};
+use values::{CValues, with_values};
 
 #[unsafe(no_mangle)]
 extern "C" fn devmap_machine_open(name: Text, machine: Out<Option<Box<Machine>>>) -> c_int {
@@ -107,17 +109,36 @@ extern "C" fn devmap_kernel_argument(kernel: Option<&Kernel>, position: usize) -
 
 #[unsafe(no_mangle)]
 extern "C" fn devmap_predict(call: Option<&CCall>, answer: Out<CAnswer>) -> c_int {
+    devmap_predict_with(call, None, answer)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn devmap_predict_with(
+    call: Option<&CCall>,
+    values: Option<&CValues>,
+    answer: Out<CAnswer>,
+) -> c_int {
     status(|| {
         let (kernel, call) = call.ok_or_else(|| null("call"))?.parts()?;
-        answer.set(kernel.predict(&call)?.into(), "answer")
+        answer.set(with_values(call, values, |call| kernel.predict(call))?.into(), "answer")
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn devmap_observe(call: Option<&CCall>, device: c_int, seconds: f64) -> c_int {
+    devmap_observe_with(call, None, device, seconds)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn devmap_observe_with(
+    call: Option<&CCall>,
+    values: Option<&CValues>,
+    device: c_int,
+    seconds: f64,
+) -> c_int {
     status(|| {
         let (kernel, call) = call.ok_or_else(|| null("call"))?.parts()?;
-        kernel.observe(&call, types::device(device)?, seconds)
+        with_values(call, values, |call| kernel.observe(call, types::device(device)?, seconds))
     })
 }
 
@@ -125,6 +146,32 @@ extern "C" fn devmap_observe(call: Option<&CCall>, device: c_int, seconds: f64) 
 unsafe extern "C" fn devmap_plan(
     machine: Option<&Machine>,
     calls: Array<CCall>,
+    call_count: usize,
+    buffers: Array<Buffer>,
+    buffer_count: usize,
+    devices: Out<c_int>,
+    times: Out<PlanTimes>,
+) -> c_int {
+    // SAFETY: the caller makes the same promises for both functions.
+    unsafe {
+        devmap_plan_with(
+            machine,
+            calls,
+            Array::NULL,
+            call_count,
+            buffers,
+            buffer_count,
+            devices,
+            times,
+        )
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn devmap_plan_with(
+    machine: Option<&Machine>,
+    calls: Array<CCall>,
+    values: Array<CValues>,
     call_count: usize,
     buffers: Array<Buffer>,
     buffer_count: usize,
@@ -141,15 +188,18 @@ unsafe extern "C" fn devmap_plan(
         let (calls, buffers) =
             unsafe { (calls.items(call_count, "calls")?, buffers.items(buffer_count, "buffers")?) };
         let buffers = buffers.iter().map(Buffer::checked).collect::<Result<Vec<_>>>()?;
-        let task = |call: &CCall| {
+        // SAFETY: there is a list for each call, or none at all.
+        let values =
+            unsafe { values.items(if values.is_null() { 0 } else { call_count }, "values") }?;
+        let task = |at: usize, call: &CCall| {
             let (kernel, call) = call.parts()?;
             if !Arc::ptr_eq(kernel.machine(), machine) {
                 return Err(ErrorKind::Usage.because("its kernel is of another machine"));
             }
-            Ok(kernel.task(&call, &buffers)?.0)
+            with_values(call, values.get(at), |call| Ok(kernel.task(call, &buffers)?.0))
         };
         let tasks = calls.iter().enumerate().map(|(at, call)| {
-            task(call).map_err(|error: Error| error.kind.because(format!("call {at}: {error}")))
+            task(at, call).map_err(|error: Error| error.kind.because(format!("call {at}: {error}")))
         });
         let plan = plan(&machine.devices, &tasks.collect::<Result<Vec<_>>>()?, &buffers)?;
         // SAFETY: the plan has a device for each call, and the caller room for as many.

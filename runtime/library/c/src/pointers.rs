@@ -37,6 +37,12 @@ impl Text {
 pub(crate) struct Array<T>(*const T);
 
 impl<T> Array<T> {
+    pub(crate) const NULL: Self = Self(std::ptr::null());
+
+    pub(crate) fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
     /// # Safety
     /// `count` is the one that the caller gave for this array.
     pub(crate) unsafe fn items(&self, count: usize, name: &str) -> Result<&[T]> {

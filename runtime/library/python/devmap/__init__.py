@@ -23,6 +23,7 @@ from . import _native, _opencl
 from ._memory import Span, merged, overlapping
 from ._native import library
 from ._opencl import ClDevice, ClEvent, ClKernel
+from ._values import values
 
 __all__ = [
     "Answer",
@@ -161,9 +162,13 @@ class Machine:
         indices = ({at: overlapping(spans, it)[0] for at, it in each.items()} for each in taken)
         calls = [launch._call(each) for launch, each in zip(made, indices, strict=True)]
         devices, times = (c_int * len(calls))(), _native.PlanTimes()
-        call_list = (_native.Call * len(calls))(*calls), len(calls)
+        # An earlier launch may change what an array holds.
+        lists = [launch._values(reads_contents=False) for launch in made]
+        count = len(calls)
+        call_list = (_native.Call * count)(*calls), (_native.Values * count)(*lists), count
         buffer_list = (_native.Buffer * len(buffers))(*buffers), len(buffers)
-        _check(library.devmap_plan(self._handle, *call_list, *buffer_list, devices, byref(times)))
+        outputs = devices, byref(times)
+        _check(library.devmap_plan_with(self._handle, *call_list, *buffer_list, *outputs))
         chosen = iter(devices)
         each = [Device.CPU if launch._is_empty() else Device(next(chosen)) for launch in launches]
         return Plan(each, times.total, times.moves, Times(*times.alone))
@@ -229,18 +234,17 @@ class Launch:
             return Answer(Device.CPU, True, 0.0, *[Times(0.0, 0.0)] * 3)
         call, answer = self._call({}), _native.Answer()
         call.resident = resident
-        _check(library.devmap_predict(byref(call), byref(answer)))
+        _check(library.devmap_predict_with(byref(call), byref(self._values()), byref(answer)))
         times = (Times(*pair) for pair in (answer.total, answer.kernel, answer.transfer))
-        # The work is counted as if the range began at 0.
-        sure = bool(answer.sure) and not any(self.global_offset)
-        return Answer(Device(answer.device), sure, answer.p_gpu, *times)
+        return Answer(Device(answer.device), bool(answer.sure), answer.p_gpu, *times)
 
     def observe(self, device: Device, time: SupportsFloat | ClEvent) -> None:
         """Corrects the kernel by one launch's seconds, or by its event, which this waits for."""
         if self._is_empty():
             return
         seconds = float(time) if isinstance(time, SupportsFloat) else _opencl.seconds(time)
-        _check(library.devmap_observe(byref(self._call({})), device, seconds))
+        call, given = self._call({}), self._values()
+        _check(library.devmap_observe_with(byref(call), byref(given), device, seconds))
 
     def _is_empty(self) -> bool:
         return 0 in self.global_size
@@ -249,6 +253,9 @@ class Launch:
         """What devmap_kernel_argument says of each argument."""
         handle = self.kernel._handle
         return [library.devmap_kernel_argument(handle, at) for at in range(len(self.arguments))]
+
+    def _values(self, reads_contents: bool = True) -> _native.Values:
+        return values(self.arguments, self._kinds(), self.global_offset, reads_contents)
 
     def _buffers(self) -> dict[int, Span]:
         """The memory at each position where the kernel takes a buffer, and is given one."""
@@ -260,7 +267,7 @@ class Launch:
 
     def _call(self, indices: dict[int, int]) -> _native.Call:
         """`indices` has the index in a plan of the buffer at each position. Others never move."""
-        values = [
+        numbers = [
             self._integer(at, bits) if bits > 0 else indices.get(at, -1)
             for at, bits in enumerate(self._kinds())
         ]
@@ -270,7 +277,7 @@ class Launch:
         if self.launch_count == 0 or not all(0 <= count < 2**64 for count in counts):
             raise Error(f"launch_count, trips and interferers cannot be {counts}", Status.LAUNCH)
         sizes = (c_uint64 * 3)(*self.global_size), (c_uint64 * 3)(*self.local_size)
-        arguments = (c_int64 * len(values))(*values), len(values)
+        arguments = (c_int64 * len(numbers))(*numbers), len(numbers)
         return _native.Call(self.kernel._handle, *sizes, *arguments, *counts)
 
     def _integer(self, position: int, bits: int) -> int:

@@ -11,6 +11,7 @@ from ctypes import (
     c_int64,
     c_size_t,
     c_uint,
+    c_uint32,
     c_uint64,
     c_void_p,
 )
@@ -18,6 +19,7 @@ from pathlib import Path
 
 NAME = "libdevmap_runtime.so.1"
 BUFFER_ARGUMENT = -1
+VALUE, REAL, MEMORY, CONTENTS, IMAGE, OFFSET = range(6)
 
 
 class Call(Structure):
@@ -32,6 +34,14 @@ class Call(Structure):
         ("interferers", c_uint64),
         ("resident", c_int),
     )
+
+
+class Value(Structure):
+    _fields_ = (("kind", c_int), ("position", c_uint32), ("size", c_size_t), ("bytes", c_char_p))
+
+
+class Values(Structure):
+    _fields_ = (("items", POINTER(Value)), ("count", c_size_t))
 
 
 class Answer(Structure):
@@ -54,8 +64,9 @@ class PlanTimes(Structure):
 
 
 def _open() -> CDLL:
-    # This file is installed as lib/python3/dist-packages/devmap/_native.py.
-    folders = [os.environ.get("DEVMAP_LIB_DIR"), *Path(__file__).resolve().parents[3:4]]
+    # A wheel has the library beside this file, and a prefix has it in lib/, three folders up.
+    above = Path(__file__).resolve().parents
+    folders = [os.environ.get("DEVMAP_LIB_DIR"), above[0], *above[3:4]]
     paths = [Path(folder, NAME) for folder in folders if folder]
     try:
         return CDLL(str(next((path for path in paths if path.is_file()), NAME)))
@@ -77,11 +88,12 @@ library.devmap_program_close.argtypes = (c_void_p,)
 library.devmap_program_close.restype = None
 library.devmap_program_kernel.argtypes = (c_void_p, c_char_p, _handle)
 library.devmap_kernel_argument.argtypes = (c_void_p, c_size_t)
-library.devmap_predict.argtypes = (POINTER(Call), POINTER(Answer))
-library.devmap_observe.argtypes = (POINTER(Call), c_int, c_double)
-library.devmap_plan.argtypes = (
+library.devmap_predict_with.argtypes = (POINTER(Call), POINTER(Values), POINTER(Answer))
+library.devmap_observe_with.argtypes = (POINTER(Call), POINTER(Values), c_int, c_double)
+library.devmap_plan_with.argtypes = (
     c_void_p,
     POINTER(Call),
+    POINTER(Values),
     c_size_t,
     POINTER(Buffer),
     c_size_t,

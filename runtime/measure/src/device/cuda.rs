@@ -3,9 +3,9 @@
 mod api;
 mod gate;
 
-use super::{Description, Driver, ptx};
-use crate::{Argument, Range};
-use anyhow::{Context, Result, ensure};
+use super::{Description, Dispatch, Driver, Operand, ptx};
+use crate::Range;
+use anyhow::{Context, Result, bail, ensure};
 use api::{Address, Api, Handle, call};
 use gate::Gate;
 use libloading::Library;
@@ -62,6 +62,10 @@ impl Cuda {
     /// Says why its times include the host's launch latency, if they do.
     pub fn why_latency_counts(&self) -> Option<String> {
         self.gate.as_ref().err().map(|cause| format!("{cause:#}"))
+    }
+
+    pub fn load(&self, ptx: &str, kernel: &str) -> Result<Handle> {
+        self.api.function(self.api.load(ptx).context("the driver refused its PTX")?, kernel)
     }
 
     pub fn describe(&self) -> Result<Description> {
@@ -167,16 +171,21 @@ impl Driver for Cuda {
     unsafe fn launch(
         &self,
         &function: &Handle,
-        range: &Range,
-        arguments: &[Argument<&Memory>],
+        Dispatch { range, offset, shared_bytes }: &Dispatch,
+        operands: &[Operand<Memory>],
         is_queued: bool,
     ) -> Result<Duration> {
-        // The driver only reads through these.
-        let pointer = |argument: &Argument<&Memory>| match argument {
-            Argument::Buffer(memory) => std::ptr::from_ref(&memory.address).cast_mut().cast(),
-            Argument::Scalar(word) => std::ptr::from_ref(word).cast_mut().cast(),
+        ensure!(*offset == [0; 3], "CUDA has no global offset");
+        let bytes = |operand: &Operand<Memory>| match *operand {
+            Operand::Buffer(memory, first) => {
+                Ok((memory.address + (first * size_of::<u32>()) as Address).to_ne_bytes().to_vec())
+            }
+            Operand::Value(bytes) => Ok(bytes.to_vec()),
+            Operand::Local(_) => bail!("CUDA has no arguments in shared memory"),
         };
-        let mut pointers: Vec<Handle> = arguments.iter().map(pointer).collect();
+        let mut values = operands.iter().map(bytes).collect::<Result<Vec<_>>>()?;
+        let mut pointers: Vec<Handle> =
+            values.iter_mut().map(|it| it.as_mut_ptr().cast()).collect();
         let block = range.local.unwrap_or_else(|| choose_block(range));
         let grid = [0, 1, 2].map(|at| (range.global[at] / block[at]) as c_uint);
         let (block, [start, end]) = (block.map(|size| size as c_uint), self.events);
@@ -185,7 +194,13 @@ impl Driver for Cuda {
         unsafe {
             let mut enqueue = || {
                 call!(self.api, cuEventRecord(start => Handle, stream => Handle))?;
-                self.api.enqueue(function, grid, block, &mut pointers)?;
+                self.api.enqueue(
+                    function,
+                    grid,
+                    block,
+                    c_uint::try_from(*shared_bytes)?,
+                    &mut pointers,
+                )?;
                 call!(self.api, cuEventRecord(end => Handle, stream => Handle))
             };
             match &self.gate {

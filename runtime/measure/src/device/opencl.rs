@@ -1,13 +1,12 @@
 //! OpenCL, with ordinary buffer writes and reads.
 
-use super::Driver;
+use super::{Dispatch, Driver, Operand};
 use crate::opencl::Device;
-use crate::{Argument, Range};
 use anyhow::{Context as _, Result, anyhow};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::event::Event;
-use opencl3::kernel::Kernel;
+use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
@@ -46,22 +45,41 @@ impl OpenCl {
     pub unsafe fn enqueue(
         &self,
         kernel: &Kernel,
-        range: &Range,
-        arguments: &[Argument<&Buffer<u32>>],
+        Dispatch { range, offset, .. }: &Dispatch,
+        operands: &[Operand<Buffer<u32>>],
     ) -> opencl3::Result<Event> {
         let narrow = |sizes: [u64; 3]| sizes.map(|size| size as usize);
         let (global, local) = (narrow(range.global), range.local.map(narrow));
         let (global, local) = (global.as_ptr(), local.as_ref().map_or(null(), |it| it.as_ptr()));
-        let dimensions = range.dimensions() as u32;
-        // SAFETY: the caller vouches for the arguments, and both sizes have all three dimensions.
+        let moved = offset.iter().rposition(|&it| it > 0).map_or(0, |at| at + 1);
+        let (dimensions, offset) = (range.dimensions().max(moved) as u32, narrow(*offset));
+        // Setting an argument does not keep a sub-buffer alive.
+        let mut parts = Vec::new();
+        // SAFETY: the caller vouches for the arguments, and all sizes have all three dimensions.
         unsafe {
-            for (at, argument) in (0..).zip(arguments) {
-                match argument {
-                    Argument::Scalar(word) => kernel.set_arg(at, word)?,
-                    Argument::Buffer(buffer) => kernel.set_arg(at, &buffer.get())?,
+            for (at, operand) in (0..).zip(operands) {
+                match *operand {
+                    Operand::Value(bytes) => {
+                        set_kernel_arg(kernel.get(), at, bytes.len(), bytes.as_ptr().cast())?
+                    }
+                    Operand::Local(bytes) => kernel.set_arg_local_buffer(at, bytes)?,
+                    Operand::Buffer(buffer, 0) => kernel.set_arg(at, &buffer.get())?,
+                    Operand::Buffer(buffer, first) => {
+                        let words = buffer.size()? / size_of::<u32>() - first;
+                        let part = buffer.create_sub_buffer(CL_MEM_READ_WRITE, first, words)?;
+                        kernel.set_arg(at, &part.get())?;
+                        parts.push(part);
+                    }
                 }
             }
-            self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, null(), global, local, &[])
+            self.queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                dimensions,
+                offset.as_ptr(),
+                global,
+                local,
+                &[],
+            )
         }
     }
 
@@ -105,11 +123,11 @@ impl Driver for OpenCl {
     unsafe fn launch(
         &self,
         function: &Self::Function,
-        range: &Range,
-        arguments: &[Argument<&Self::Buffer>],
+        dispatch: &Dispatch,
+        operands: &[Operand<Self::Buffer>],
         _is_queued: bool,
     ) -> Result<Duration> {
         // SAFETY: the caller vouches for the arguments.
-        self.time(|| unsafe { self.enqueue(function, range, arguments) })
+        self.time(|| unsafe { self.enqueue(function, dispatch, operands) })
     }
 }

@@ -1,10 +1,10 @@
 //! What only a small kernel can tell of a device: how its clock runs, and what its compiler
 //! defines.
 
-use super::Driver;
 use super::opencl::{OpenCl, time_on_device};
+use super::{Driver, Operand};
+use crate::Range;
 use crate::opencl::Device;
-use crate::{Argument, Range};
 use devmap_files::{Error, Result};
 use std::time::{Duration, Instant};
 
@@ -73,14 +73,22 @@ fn with_probe<T>(
             driver.write(&mut buffer, words)?;
             let start = Instant::now();
             // SAFETY: this file's kernels take one buffer, and stay within it.
-            let event = unsafe { driver.enqueue(&kernel, &range, &[Argument::Buffer(&buffer)]) }?;
+            let event =
+                unsafe { driver.enqueue(&kernel, &range.into(), &[Operand::Buffer(&buffer, 0)]) }?;
             event.wait()?;
             let on_host = start.elapsed();
             driver.read(&buffer, words)?;
             Ok((time_on_device(&event).unwrap_or_default(), on_host))
         })
     };
-    probe().map_err(|error| {
+    let found = probe();
+    // A driver's compiler may leave 100 MB of freed memory behind, which large lists never reuse.
+    // SAFETY: it only returns free pages to the system.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+    found.map_err(|error| {
         let (name, cause) = (&device.name, error.root_cause());
         Error::new(format!("cannot run a test kernel on the OpenCL device '{name}': {cause}"))
     })

@@ -4,7 +4,7 @@ use super::compile::Module;
 use super::left_out::{LeftOut, Omissions, Reason};
 use super::measure::MeasuredLaunch;
 use super::row::LaunchRow;
-use super::work::{Compile, Work, gather};
+use super::work::{Compile, ReadValues, Work, gather};
 use super::{Notice, Side};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
@@ -28,11 +28,16 @@ pub struct Joined {
 type Pair<'a> = [&'a Work; 2];
 
 /// `runs` has the launches of each device and round.
-pub fn join(runs: [Vec<Vec<MeasuredLaunch>>; 2], program: &str, compile: &mut Compile) -> Joined {
+pub fn join(
+    runs: [Vec<Vec<MeasuredLaunch>>; 2],
+    program: &str,
+    compile: &mut Compile,
+    read: &mut ReadValues,
+) -> Joined {
     let mut omissions = Omissions::default();
     let [cpu, gpu] = runs;
     let works = [(Side::Cpu, cpu), (Side::Gpu, gpu)]
-        .map(|(side, rounds)| gather(side, rounds, compile, &mut omissions));
+        .map(|(side, rounds)| gather(side, rounds, compile, read, &mut omissions));
 
     let mut single = works.each_ref().map(Vec::from_iter);
     let mut pairs = pair_by(&mut single, |work| (&work.module.name, &work.shape), |_| true);
@@ -154,7 +159,12 @@ mod tests {
     }
 
     fn join_with(runs: [Vec<Vec<MeasuredLaunch>>; 2], irs: [&str; 2]) -> Joined {
-        join(runs, "p", &mut |side, _| Ok(Rc::new(Module::new(irs[side as usize].into(), vec![]))))
+        join(
+            runs,
+            "p",
+            &mut |side, _| Ok(Rc::new(Module::new(irs[side as usize].into(), vec![]))),
+            &mut |_| Default::default(),
+        )
     }
 
     fn join_one(cpu: Vec<MeasuredLaunch>, gpu: Vec<MeasuredLaunch>) -> Joined {

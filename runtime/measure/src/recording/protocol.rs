@@ -15,7 +15,7 @@ pub const SETTINGS_VARIABLE: &str = "DEVMAP_RECORDER";
 pub const HOST_CLOCK_VARIABLE: &str = "DEVMAP_RECORDER_HOST_CLOCK";
 
 /// This is raised whenever these types change, to catch a layer from another release.
-pub const PROTOCOL: u32 = 3;
+pub const PROTOCOL: u32 = 4;
 
 /// A value of more bytes is not logged. OpenCL promises 1,024 for all of a kernel's arguments, and
 /// CUDA long allowed this many.
@@ -30,6 +30,8 @@ pub struct Settings {
     pub device_index: usize,
     pub device_name: String,
     pub claims: Claims,
+    /// What the other device would claim, if this run is to stand for both.
+    pub other_claims: Option<Claims>,
     pub source_cache: Option<SourceCache>,
     /// True if a binary whose source is not known is to be called invalid.
     pub refuses_unknown_binaries: bool,
@@ -114,7 +116,8 @@ pub enum Event {
     FineGrainedMemory,
     /// The program called this function, whose work the recorder cannot follow.
     Unfollowed(String),
-    /// The program asked for something that [`Claims`] can change.
+    /// The program asked for something that [`Claims`] can change, and that the other device, if
+    /// there is one, would answer otherwise.
     AskedAboutDevice,
     /// The program loaded a binary whose source is not known.
     UnknownBinary,
@@ -123,6 +126,8 @@ pub enum Event {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Argument {
     Memory(Memory),
+    /// A buffer, and the bytes that it begins with.
+    Known(Memory, Box<[u8]>),
     Image(Memory, Box<ImageShape>),
     /// The bytes of a scalar, a vector or a structure. Drivers need not tell its type; the IR does.
     Value(Box<[u8]>),
@@ -134,7 +139,9 @@ pub enum Argument {
 
 impl Argument {
     pub fn memory(&self) -> Option<Memory> {
-        let (Self::Memory(memory) | Self::Image(memory, _)) = self else { return None };
+        let (Self::Memory(memory) | Self::Known(memory, _) | Self::Image(memory, _)) = self else {
+            return None;
+        };
         Some(*memory)
     }
 

@@ -4,6 +4,7 @@ use super::compile::Compiler;
 use super::join::{Joined, join};
 use super::measure::{MeasuredLaunch, read_logs};
 use super::run::{Progress, Runner, Stop};
+use super::work::ReadValues;
 use super::{Folder, HostProgram, LaunchRow, LeftOut, Notice, Side, note_ignored_signals};
 use crate::device::has_sound_clock;
 use crate::opencl::Device;
@@ -43,7 +44,11 @@ pub struct Recording {
 ///
 /// A program that fails is no error here: see [`Recording::stop`]. While the program runs, this
 /// process passes SIGINT, SIGTERM, SIGHUP and SIGQUIT on to it, so make one call at a time.
-pub fn record(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<Recording> {
+pub fn record(
+    request: &Request,
+    read: &mut ReadValues,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Recording> {
     let devices @ [cpu, gpu] = &request.devices;
     if cpu.index == gpu.index {
         let name = &cpu.name;
@@ -58,10 +63,12 @@ pub fn record(request: &Request, progress: &mut dyn FnMut(Progress)) -> Result<R
 
     let runs = run_rounds(runner, request, host_clock, progress)?;
     let rounds = runs.launches[0].len() as u32;
-    let Joined { rows, modules, left_out, mut notices } =
-        join(runs.launches, &request.name, &mut |side, origin| {
-            compiler.compile(&devices[side as usize], origin)
-        });
+    let Joined { rows, modules, left_out, mut notices } = join(
+        runs.launches,
+        &request.name,
+        &mut |side, origin| compiler.compile(&devices[side as usize], origin),
+        read,
+    );
     let total = if rounds == 0 { folder.count()? } else { folder.add_with(&rows, &modules)? };
     let unsound = Side::BOTH.into_iter().filter(|&side| host_clock[side as usize]);
     notices.extend(unsound.map(Notice::HostClock));

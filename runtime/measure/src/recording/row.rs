@@ -30,6 +30,8 @@ pub const COLUMNS: [&str; 21] = [
     "file_gpu",
 ];
 pub const REQUIRED: usize = 6;
+/// A table gets these columns with its first launch that has an offset.
+pub const OFFSET_COLUMNS: [&str; 2] = ["offset", "offset_gpu"];
 
 /// One piece of a program's work, as each device did it.
 #[derive(Debug, Clone, PartialEq)]
@@ -48,6 +50,7 @@ pub struct DeviceLaunch {
     pub range: Range,
     /// The integer scalars in order, each with its name or position.
     pub arguments: Vec<(String, i128)>,
+    pub values: LaunchValues,
     /// How often one run makes this launch.
     pub launches: u64,
     /// The time of one launch, in milliseconds.
@@ -58,21 +61,33 @@ pub struct DeviceLaunch {
     pub spread: Option<f64>,
 }
 
+/// What a launch's work depends on, besides its sizes and its integer scalars.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct LaunchValues {
+    /// Each name and number is spelled as the option `arg` takes it.
+    pub arguments: Vec<(String, String)>,
+    pub offset: [u64; 3],
+}
+
 /// A time is at least 1 ns, as 0 would break every ratio that is taken of the table.
 pub fn to_milliseconds(nanoseconds: f64) -> f64 {
     nanoseconds.round().max(1.0) / 1e6
 }
 
 impl LaunchRow {
-    /// The cells are in the order of [`COLUMNS`]. No number has three decimals, which could be read
+    /// The cells are in the order of [`COLUMNS`] and [`OFFSET_COLUMNS`]. No number has three decimals, which could be read
     /// as thousands.
-    pub(crate) fn cells(&self, decimal_mark: &str) -> [String; COLUMNS.len()] {
+    pub(crate) fn cells(
+        &self,
+        decimal_mark: &str,
+    ) -> [String; COLUMNS.len() + OFFSET_COLUMNS.len()] {
         let (cpu, gpu) = (&self.cpu, &self.gpu);
         let number = |value: f64, digits| format!("{value:.digits$}").replace('.', decimal_mark);
         let time = |milliseconds| number(milliseconds, 6);
         let spread = |spread: Option<f64>| spread.map(|it| number(it, 4)).unwrap_or_default();
-        let [global_gpu, local_gpu, args_gpu] = if_other(cpu.sizes(), gpu.sizes());
-        let [global, local, args] = cpu.sizes();
+        let [on_cpu, on_gpu] = [cpu, gpu].map(|launch| launch.sizes(decimal_mark));
+        let [global_gpu, local_gpu, args_gpu, offset_gpu] = if_other(on_cpu.clone(), on_gpu);
+        let [global, local, args, offset] = on_cpu;
         [
             cpu.file.clone(),
             self.kernel.clone(),
@@ -95,6 +110,8 @@ impl LaunchRow {
             if_other(cpu.launches.to_string(), gpu.launches.to_string()),
             if_other(cpu.transfer.to_string(), gpu.transfer.to_string()),
             if_other(cpu.file.clone(), gpu.file.clone()),
+            offset,
+            offset_gpu,
         ]
     }
 }
@@ -120,16 +137,26 @@ impl DeviceLaunch {
         let kernel_time = to_milliseconds(typical);
         let runtime = kernel_time + transfer_time.as_secs_f64() * 1e3;
         let spread = all.spread();
-        Self { file, transfer, range, arguments, launches: 1, kernel_time, runtime, spread }
+        let values = LaunchValues::default();
+        Self { file, transfer, range, arguments, values, launches: 1, kernel_time, runtime, spread }
     }
 
-    /// Gives the cells `global`, `local` and `args`.
-    fn sizes(&self) -> [String; 3] {
+    /// Gives the cells `global`, `local`, `args` and `offset`.
+    fn sizes(&self, decimal_mark: &str) -> [String; 4] {
         let Range { global, local } = self.range;
         let used = self.range.dimensions();
         let show = |sizes: [u64; 3]| sizes.map(|size| size.to_string())[..used].join("x");
         let arguments = self.arguments.iter().map(|(name, value)| format!("{name}={value}"));
-        [show(global), local.map(show).unwrap_or_default(), Vec::from_iter(arguments).join(" ")]
+        let LaunchValues { arguments: others, offset } = &self.values;
+        let others =
+            others.iter().map(|(name, it)| format!("{name}={}", it.replace('.', decimal_mark)));
+        let offset = (*offset != [0; 3]).then(|| offset.map(|it| it.to_string()).join("x"));
+        [
+            show(global),
+            local.map(show).unwrap_or_default(),
+            Vec::from_iter(arguments.chain(others)).join(" "),
+            offset.unwrap_or_default(),
+        ]
     }
 }
 

@@ -57,6 +57,9 @@ pub struct Runner<'a> {
     input: Input,
     pub output: Output,
     pub claims: Claims,
+    pub other_claims: Option<Claims>,
+    /// False if a run that the layer did not reach must not be tried again.
+    pub may_repeat: bool,
     pub refuses_unknown_binaries: bool,
     forwarding: Forwarding,
 }
@@ -78,6 +81,8 @@ impl<'a> Runner<'a> {
             input,
             output: Output::Own,
             claims: Claims { side: program.device_type, ..Claims::default() },
+            other_claims: None,
+            may_repeat: true,
             refuses_unknown_binaries: false,
             forwarding: Forwarding::start(),
         })
@@ -93,8 +98,9 @@ impl<'a> Runner<'a> {
     ) -> Result<(ExitStatus, Option<T>)> {
         let (status, measured) =
             self.run_with(self.attach.unwrap_or(Attach::Layer), device, host_clock, read)?;
-        let may_retry =
+        let has_ended_well =
             status.success() || (self.program.ignore_failure && status.code().is_some());
+        let may_retry = self.may_repeat && has_ended_well;
         if self.attach.is_none() && measured.is_none() && may_retry && signals::received().is_none()
         {
             progress(Progress::Preloading);
@@ -120,7 +126,10 @@ impl<'a> Runner<'a> {
         let cause = "the recorder saw no OpenCL call; the program makes none, or it clears \
                      its environment, or it uses dlopen on a loader that lacks layers \
                      (put the folder of ocl-icd's libOpenCL.so.1 in LD_LIBRARY_PATH)";
-        Error::in_file(&self.program.path, cause)
+        let is_untried = !self.may_repeat && self.attach != Some(Attach::Preload);
+        let hint =
+            if is_untried { "; if it brings its own loader, try --attach preload" } else { "" };
+        Error::in_file(&self.program.path, format!("{cause}{hint}"))
     }
 
     fn run_with<T>(
@@ -146,6 +155,7 @@ impl<'a> Runner<'a> {
             device_index: device.index,
             device_name: device.name.clone(),
             claims: self.claims,
+            other_claims: self.other_claims,
             source_cache: self.program.source_cache.clone(),
             refuses_unknown_binaries: self.refuses_unknown_binaries,
         };

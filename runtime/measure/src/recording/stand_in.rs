@@ -28,17 +28,19 @@ pub struct Run {
 }
 
 /// What the first run prints goes to standard error. Signals are passed on to the program, as in
-/// [`record`](super::record).
+/// [`record`](super::record). Without `may_repeat`, the program runs once, under the first claims.
 pub fn stand_in(
     program: &HostProgram,
     device: &Device,
     claims: &[Claims],
+    may_repeat: bool,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Runs> {
     note_ignored_signals();
     let mut compiler = Compiler::new(&program.clang, std::slice::from_ref(device))?;
     let host_clock = !has_sound_clock(device)?;
     let mut session = Session { runner: Runner::new(program)?, device, host_clock, progress };
+    (session.runner.may_repeat, session.runner.other_claims) = (may_repeat, claims.get(1).copied());
     let (traces, mut runs) = session.run_all(claims)?;
     // From here on, a signal ends this process again.
     drop(session);
@@ -64,9 +66,12 @@ impl Session<'_> {
             return Ok((Vec::new(), outcome));
         }
         let mut traces = vec![first.ok_or_else(|| self.runner.saw_nothing())?];
+        if !self.runner.may_repeat {
+            return Ok((traces, outcome));
+        }
         self.runner.output = Output::Repeated;
         // Most caches of binaries fall back on the source, as they must after a driver's update.
-        if traces[0].has_unknown_binary && claims.len() > 1 {
+        if traces[0].has_unknown_binary {
             self.runner.refuses_unknown_binaries = true;
             match self.rerun(Progress::RefusingBinaries, &mut outcome)? {
                 Some(from_source) => traces[0] = from_source,

@@ -1,6 +1,6 @@
 //! Adds rows to a table, and leaves all else in it as its owner wrote it.
 
-use super::row::{COLUMNS, LaunchRow, REQUIRED};
+use super::row::{COLUMNS, LaunchRow, OFFSET_COLUMNS, REQUIRED};
 use devmap_files::{Error, Result, Table, csv_text, decode, read_bytes};
 use std::path::{Path, PathBuf};
 
@@ -61,7 +61,9 @@ impl StoredTable {
         let unfit = || Error::in_file(&self.path, "cannot add rows to it; save it as plain CSV");
         let (header, delimiter, mut names) = self.header().ok_or_else(unfit)?;
         let (mut extended, mut positions) = (header.to_owned(), Vec::new());
-        for name in COLUMNS {
+        let mut launches = rows.iter().flat_map(|row| [&row.cpu, &row.gpu]);
+        let has_offset = launches.any(|launch| launch.values.offset != [0; 3]);
+        for name in COLUMNS.into_iter().chain(OFFSET_COLUMNS.into_iter().filter(|_| has_offset)) {
             positions.push(self.position(name, &names).unwrap_or_else(|| {
                 extended.extend([delimiter.into()].into_iter().chain(name.chars()));
                 names.push(name.into());
@@ -154,6 +156,7 @@ mod tests {
             transfer: 8,
             range: Range { global: [64, 1, 2], local: None },
             arguments: vec![("n".into(), 64), ("2".into(), -3)],
+            values: Default::default(),
             launches: 5,
             kernel_time: 1.0,
             runtime: 1.234,

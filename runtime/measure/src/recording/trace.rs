@@ -173,7 +173,10 @@ impl Reader {
             Event::Prepared { launch, program, kernel, range, offset, mut arguments, indirect } => {
                 let program = *self.programs.get(&program)?;
                 for argument in &mut arguments {
-                    if let Argument::Memory(memory) | Argument::Image(memory, _) = argument {
+                    if let Argument::Memory(memory)
+                    | Argument::Known(memory, _)
+                    | Argument::Image(memory, _) = argument
+                    {
                         *memory = own(*memory);
                     }
                 }

@@ -4,8 +4,8 @@ use super::Side;
 use super::compile::{Compiled, Module};
 use super::left_out::{Omissions, Reason};
 use super::measure::{MeasuredLaunch, Place};
-use super::protocol::Origin;
-use super::row::{DeviceLaunch, to_milliseconds};
+use super::protocol::{Argument, Origin};
+use super::row::{DeviceLaunch, LaunchValues, to_milliseconds};
 use super::times::Times;
 use crate::Range;
 use devmap_files::median;
@@ -20,6 +20,7 @@ pub struct Shape {
     pub range: Range,
     /// The value of each of the kernel's integer parameters, if it is known.
     pub integers: Box<[Option<u64>]>,
+    pub values: LaunchValues,
 }
 
 /// Launches of one shape and one IR.
@@ -55,11 +56,25 @@ impl Round {
 
 pub type Compile<'a> = dyn FnMut(Side, &Origin) -> Compiled + 'a;
 
+/// A launch as the program made it, with its kernel's module.
+pub struct RecordedLaunch<'a> {
+    /// Equal names mean equal IR.
+    pub module: &'a str,
+    pub ir: &'a str,
+    pub kernel: &'a str,
+    pub arguments: &'a [Argument],
+    pub offset: [u64; 3],
+}
+
+/// Only LLVM can tell which values matter, so the caller does.
+pub type ReadValues<'a> = dyn FnMut(&RecordedLaunch) -> LaunchValues + 'a;
+
 /// Groups one device's launches by their work, in the order in which each was first launched.
 pub fn gather(
     side: Side,
     rounds: Vec<Vec<MeasuredLaunch>>,
     compile: &mut Compile,
+    read: &mut ReadValues,
     omissions: &mut Omissions,
 ) -> Vec<Work> {
     let (mut modules, mut positions, mut works) = (BTreeMap::new(), HashMap::new(), Vec::new());
@@ -67,7 +82,7 @@ pub fn gather(
         for launch in launches {
             let origin = &launch.origin;
             let module = modules.entry(Rc::clone(origin)).or_insert_with(|| compile(side, origin));
-            match module.clone().and_then(|module| Work::new(side, round, &launch, module)) {
+            match module.clone().and_then(|module| Work::new(side, round, &launch, module, read)) {
                 Err(reason) => omissions.add(&launch.kernel, launch.transfer, launch.range, reason),
                 Ok(work) => {
                     let key = (work.module.name.clone(), work.shape.clone());
@@ -89,6 +104,7 @@ impl Work {
         round: usize,
         launch: &MeasuredLaunch,
         module: Rc<Module>,
+        read: &mut ReadValues,
     ) -> Result<Self, Reason> {
         if launch.count() == 0 {
             return Err(Reason::Untimed(side));
@@ -96,8 +112,15 @@ impl Work {
         let parameters = module.kernels.get(&*launch.kernel).ok_or(Reason::NotInSource)?;
         let integers = parameters.iter().map(|integer| launch.value(integer.position)).collect();
         let (kernel, transfer, range) = (Rc::clone(&launch.kernel), launch.transfer, launch.range);
+        let values = read(&RecordedLaunch {
+            module: &module.name,
+            ir: &module.ir,
+            kernel: &kernel,
+            arguments: &launch.arguments,
+            offset: launch.offset,
+        });
         Ok(Self {
-            shape: Shape { kernel, transfer, range, integers },
+            shape: Shape { kernel, transfer, range, integers, values },
             module,
             origin: Rc::clone(&launch.origin),
             first: (round, launch.place),
@@ -116,7 +139,7 @@ impl Work {
     }
 
     pub fn summary(&self) -> DeviceLaunch {
-        let Shape { kernel, transfer, range, integers } = &self.shape;
+        let Shape { kernel, transfer, range, integers, values } = &self.shape;
         let arguments = (self.module.kernels[&**kernel].iter().zip(integers))
             .filter_map(|(integer, raw)| Some((integer.name.clone(), integer.value((*raw)?))));
         let mut all = Times::default();
@@ -127,6 +150,7 @@ impl Work {
             transfer: *transfer,
             range: *range,
             arguments: arguments.collect(),
+            values: values.clone(),
             launches: self.median(Round::launches).round() as u64,
             kernel_time: milliseconds(|round| round.kernel().mean()),
             runtime: milliseconds(|round| {

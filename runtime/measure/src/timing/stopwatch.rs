@@ -2,7 +2,7 @@
 
 use super::{PreparedLaunch, TimedKernel};
 use crate::Argument;
-use crate::device::{Cuda, Description, Driver, OpenCl, has_sound_clock};
+use crate::device::{Cuda, Description, Driver, OpenCl, Operand, has_sound_clock};
 use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -185,9 +185,17 @@ impl<D: Driver> Timer for Session<D> {
             Argument::Buffer(_) => unused.next().map(Argument::Buffer),
             Argument::Scalar(word) => Some(Argument::Scalar(*word)),
         }));
+        let scalars = Vec::from_iter(contents.iter().map(|argument| match argument {
+            Argument::Scalar(word) => word.to_ne_bytes(),
+            Argument::Buffer(_) => Default::default(),
+        }));
+        let operands = Vec::from_iter(arguments.iter().zip(&scalars).map(|(argument, bytes)| {
+            argument.buffer().map_or(Operand::Value(bytes), |buffer| Operand::Buffer(buffer, 0))
+        }));
         // SAFETY: a `PreparedLaunch` suits its kernel, and each buffer holds that launch's data.
-        let run =
-            |is_queued| unsafe { driver.launch(function, &launch.range(), &arguments, is_queued) };
+        let run = |is_queued| unsafe {
+            driver.launch(function, &launch.range().into(), &operands, is_queued)
+        };
         // The first launch may load the kernel, or be profiled. Either waits for the stream.
         run(false).context(Fault::LaunchFailed)?;
         for &at in &launch.outputs {

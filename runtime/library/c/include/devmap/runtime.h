@@ -132,6 +132,40 @@ devmap_status devmap_plan(const devmap_machine *machine, const devmap_call *call
                           size_t call_count, const devmap_buffer *buffers, size_t buffer_count,
                           devmap_device *devices, devmap_plan_times *times);
 
+/* What a devmap_value gives of the argument at its position. */
+typedef enum {
+  DEVMAP_VALUE = 0,    /* `size` bytes of a float, a vector or a structure, as for clSetKernelArg */
+  DEVMAP_REAL = 1,     /* a double, for an argument that is a float or a double */
+  DEVMAP_MEMORY = 2,   /* `size` is that of a buffer or of local memory, or 0 for a null pointer */
+  DEVMAP_CONTENTS = 3, /* the first `size` bytes of a buffer */
+  DEVMAP_IMAGE = 4,    /* five uint64_t: width, height, depth, layers and the bytes of a pixel */
+  DEVMAP_OFFSET = 5    /* three uint64_t: the launch's global offset. The position is ignored */
+} devmap_value_kind;
+
+typedef struct {
+  devmap_value_kind kind;
+  uint32_t position;
+  size_t size;       /* in bytes, for every kind */
+  const void *bytes; /* DEVMAP_MEMORY needs none */
+} devmap_value;
+
+/* What a launch has besides its integers. A value that matters and is left out is assumed, and the
+ * answer is then not sure. */
+typedef struct {
+  const devmap_value *items;
+  size_t count;
+} devmap_values;
+
+/* These work like the functions above. `values` may be NULL. A plan takes a list for each call. */
+devmap_status devmap_predict_with(const devmap_call *call, const devmap_values *values,
+                                  devmap_answer *answer);
+devmap_status devmap_observe_with(const devmap_call *call, const devmap_values *values,
+                                  devmap_device device, double seconds);
+devmap_status devmap_plan_with(const devmap_machine *machine, const devmap_call *calls,
+                               const devmap_values *values, size_t call_count,
+                               const devmap_buffer *buffers, size_t buffer_count,
+                               devmap_device *devices, devmap_plan_times *times);
+
 #ifdef __cplusplus
 }
 #endif

@@ -77,6 +77,7 @@ impl Api {
         function: Handle,
         grid: [c_uint; 3],
         block: [c_uint; 3],
+        shared_bytes: c_uint,
         parameters: &mut [Handle],
     ) -> Result<()> {
         // SAFETY: the types are those of cuda.h, and the caller vouches for the parameters.
@@ -85,7 +86,7 @@ impl Api {
                 function => Handle,
                 grid[0] => c_uint, grid[1] => c_uint, grid[2] => c_uint,
                 block[0] => c_uint, block[1] => c_uint, block[2] => c_uint,
-                0 => c_uint, null_mut() => Handle,
+                shared_bytes => c_uint, null_mut() => Handle,
                 parameters.as_mut_ptr() => *mut Handle, null_mut() => *mut Handle
             ))
         }

@@ -40,7 +40,7 @@ impl Gate {
         // SAFETY: the flag lives as long as the gate, and its address is the kernel's one parameter.
         unsafe {
             self.flag.write_volatile(0);
-            self.api.enqueue(self.function, [1; 3], [1; 3], &mut parameters)?;
+            self.api.enqueue(self.function, [1; 3], [1; 3], 0, &mut parameters)?;
             let queued = enqueue();
             self.flag.write_volatile(1);
             queued
