@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the checkout $1 in each of the three ways, outside it, and uses each result.
+# Installs the checkout $1 in each of the four ways, outside it, and uses each result.
 set -euo pipefail
 root=$1
 work=$(mktemp -d)
@@ -27,6 +27,14 @@ export DEVMAP_MACHINE=ryzen-7-3700x+rtx-2080
 PATH=/usr/bin:/bin build/host 1000
 PYTHONPATH=system/usr/lib/python3/dist-packages XDG_CACHE_HOME=$work/cache \
   /usr/bin/python3 system/usr/share/doc/devmap/examples/pyopencl/pipeline.py 64
+
+python3 -m venv fresh
+fresh/bin/pip install --quiet --no-index packages/*.whl >&2
+unpacked/bin/devmap formulas saxpy.cl -o saxpy.json
+launch='kernel("saxpy")((4096,), None, None, None, 2.0, 4096).predict().device.name'
+PATH=/nowhere fresh/bin/python -c "import devmap; print('from the wheel:', devmap.Machine().load('saxpy.json').$launch)"
+PATH=$work/unpacked/bin:$PATH fresh/bin/python -c \
+  "import devmap; print('from source:', devmap.Machine().compile(open('saxpy.cl').read()).$launch)"
 
 # A repository of the files as they are now. Cargo reuses the dependencies that it has built.
 mkdir repository
