@@ -101,7 +101,7 @@ fn influences(assessment: &Assessment, given: [Option<u64>; 2]) -> Vec<(Input, I
             Input::Wgsize => given[1].map(|_| "work-items in a work-group")?,
             Input::Feature(index) => Feature::ALL[index].meaning(),
             Input::Network(_) => "a filter of the network",
-            Input::Stage(_) => return None,
+            Input::Stage(_) | Input::Code(_) => return None,
         };
         let change = |row: &Vec<f64>| {
             ensemble.probability(row.clone())

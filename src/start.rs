@@ -57,6 +57,7 @@ fn processor(
         latency: positive(write.latency_seconds.midpoint(read.latency_seconds)),
         to_device: positive(write.bytes_per_second),
         to_host: positive(read.bytes_per_second),
+        pinned: None,
     };
     Processor {
         dispatch: positive(*launch_overhead_seconds),

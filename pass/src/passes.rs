@@ -48,7 +48,8 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
     if action == Action::PrintTokens {
         (options.model, options.machine) = (Some(options.classifier()), None);
     }
-    let judge = Judge::load(options)?;
+    let diagnoses = annotates && shim::wants_analysis(module);
+    let judge = Judge::load(options).map(|it| if diagnoses { it.storing() } else { it })?;
     if let Some(model) = judge.classifier().filter(|_| action == Action::PrintTokens) {
         kernels.into_iter().for_each(|kernel| eprint!("{}", print::tokens(kernel, model)));
         return Ok(false);
@@ -69,6 +70,9 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
     let formulas = if report_to.is_some() { judged.formulas() } else { &[] };
     annotate(&judged, options.embed);
     remark(&judged, options.min_confidence);
+    if diagnoses {
+        diagnose(&judged);
+    }
     if let Some(to) = report_to {
         report::write(&judged.report, formulas, &to, module, file, judge.input_files())?;
     }
@@ -97,6 +101,27 @@ fn remark(judged: &Judged, min_confidence: f64) {
     for (kernel, decision) in judged.decisions() {
         let name = if decision.device.is_some() { "Decision" } else { "LowConfidence" };
         shim::remark(kernel, name, &judged.report.sentence(decision, min_confidence).0);
+    }
+}
+
+fn diagnose(judged: &Judged) {
+    for (kernel, timing) in
+        judged.decisions().filter_map(|(kernel, it)| Some((kernel, it.timing()?)))
+    {
+        for (device, findings) in timing.findings().iter() {
+            for finding in findings {
+                let mut parts = vec![("Device", device.name().to_owned())];
+                if let Some(share) = finding.share {
+                    parts.extend([
+                        ("String", " ".into()),
+                        ("Share", format!("{:.0}%", 100.0 * share)),
+                    ]);
+                }
+                let cause = finding.words(timing.prediction.seconds[device].kernel);
+                parts.extend([("String", ": ".into()), ("Cause", cause)]);
+                shim::analysis(kernel, finding.file.as_deref().zip(finding.line), &parts);
+            }
+        }
     }
 }
 

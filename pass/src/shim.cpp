@@ -1,5 +1,6 @@
 // The plugin's C++ side: pass registration, -mllvm options and diagnostics.
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Module.h"
@@ -156,9 +157,31 @@ extern "C" void devmap_diagnose(Module *M, Text Words, bool IsError) {
 }
 
 // `Parts` holds a key and a value for each of `Count` arguments.
-extern "C" void devmap_remark(Function *Kernel, Text Name, const Text *Parts, size_t Count) {
-  OptimizationRemark Remark("devmap", Name, Kernel);
+static void emit(DiagnosticInfoIROptimization &&Remark, const Text *Parts, size_t Count) {
   for (size_t I = 0; I < Count; ++I)
     Remark << DiagnosticInfoOptimizationBase::Argument(Parts[2 * I], StringRef(Parts[2 * I + 1]));
-  Kernel->getContext().diagnose(Remark);
+  Remark.getFunction().getContext().diagnose(Remark);
+}
+
+extern "C" void devmap_remark(Function *Kernel, Text Name, const Text *Parts, size_t Count) {
+  emit(OptimizationRemark("devmap", Name, Kernel), Parts, Count);
+}
+
+extern "C" bool devmap_wants_analysis(Module *M) {
+  LLVMContext &Context = M->getContext();
+  return Context.getLLVMRemarkStreamer() ||
+         Context.getDiagHandlerPtr()->isAnalysisRemarkEnabled("devmap");
+}
+
+// The line may lie in a callee, and so in another file than the kernel.
+extern "C" void devmap_analysis(Function *Kernel, Text File, uint32_t Line, const Text *Parts,
+                                size_t Count) {
+  DISubprogram *Scope = Kernel->getSubprogram();
+  DiagnosticLocation Place(Scope);
+  if (Scope && Line) {
+    LLVMContext &Context = Kernel->getContext();
+    auto *In = DILexicalBlockFile::get(Context, Scope, DIFile::get(Context, File, Scope->getDirectory()), 0);
+    Place = DebugLoc(DILocation::get(Context, Line, 1, In));
+  }
+  emit(OptimizationRemarkAnalysis("devmap", "Cost", Place, &Kernel->getEntryBlock()), Parts, Count);
 }

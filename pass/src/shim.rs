@@ -30,6 +30,14 @@ unsafe extern "C" {
     safe fn devmap_option_value(name: Text, occurrence: usize, value: &mut Text) -> bool;
     fn devmap_diagnose(module: LLVMModuleRef, words: Text, is_error: bool);
     fn devmap_remark(kernel: LLVMValueRef, name: Text, parts: *const Text, count: usize);
+    fn devmap_wants_analysis(module: LLVMModuleRef) -> bool;
+    fn devmap_analysis(
+        kernel: LLVMValueRef,
+        file: Text,
+        line: u32,
+        parts: *const Text,
+        count: usize,
+    );
 }
 
 impl<'a> From<&'a str> for Text<'a> {
@@ -47,7 +55,11 @@ impl Text<'_> {
 
 pub fn register_option(name: &str, help: &'static str) {
     let flag: &'static str = format!("devmap-{name}").leak();
-    devmap_register_option(flag.into(), help.into(), matches!(name, "embed" | "resident"));
+    devmap_register_option(
+        flag.into(),
+        help.into(),
+        matches!(name, "embed" | "resident" | "pinned"),
+    );
 }
 
 /// The value of each `-mllvm -devmap-NAME`, in order.
@@ -71,8 +83,23 @@ pub fn fail(module: Module, words: &str) {
 }
 
 pub fn remark(kernel: Kernel, name: &str, parts: &[(&str, String)]) {
-    let texts: Vec<Text> =
-        parts.iter().flat_map(|(key, value)| [(*key).into(), value.as_str().into()]).collect();
-    // SAFETY: the kernel is live, and `texts` holds two for each part.
-    unsafe { devmap_remark(kernel.raw(), name.into(), texts.as_ptr(), parts.len()) }
+    // SAFETY: the kernel is live, and there are two texts for each part.
+    unsafe { devmap_remark(kernel.raw(), name.into(), texts(parts).as_ptr(), parts.len()) }
+}
+
+/// True if the user asked for this pass's analysis remarks, or for a file of all remarks.
+pub fn wants_analysis(module: Module) -> bool {
+    // SAFETY: the module is live.
+    unsafe { devmap_wants_analysis(module.raw()) }
+}
+
+/// Emits an analysis remark at a file's line, or else at the kernel.
+pub fn analysis(kernel: Kernel, place: Option<(&str, u32)>, parts: &[(&str, String)]) {
+    let (file, line) = place.unwrap_or_default();
+    // SAFETY: the kernel is live, and there are two texts for each part.
+    unsafe { devmap_analysis(kernel.raw(), file.into(), line, texts(parts).as_ptr(), parts.len()) }
+}
+
+fn texts<'a>(parts: &'a [(&str, String)]) -> Vec<Text<'a>> {
+    parts.iter().flat_map(|(key, value)| [(*key).into(), value.as_str().into()]).collect()
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 /// A read or a write on a device that shares the host's memory is a copy within that memory. The
 /// rates are the medians of the 32 CPUs' logs in clpeak's repository, at commit 18c668f1.
-const HOST_COPY: Link = Link { latency: 0.0, to_device: 4.6e9, to_host: 5.4e9 };
+const HOST_COPY: Link = Link { latency: 0.0, to_device: 4.6e9, to_host: 5.4e9, pinned: None };
 /// What a work-item of `driver.ll` moves.
 const ITEM_BYTES: u64 = 16;
 

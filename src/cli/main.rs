@@ -14,6 +14,7 @@ mod formulas;
 mod generate;
 mod guard;
 mod header;
+mod html;
 mod inspect;
 mod interference;
 mod machines;

@@ -81,8 +81,17 @@ static inline double devmap_count(double a) {
   return devmap_min(a, 1e200);
 }
 
-static inline double devmap_quotient(double a, double b) { return b > 0 ? floor(a / b) : 0; }
-static inline double devmap_modulo(double a, double b) { return b > 0 ? a - floor(a / b) * b : 0; }
+/* The first x86-64 processors have no instruction for `floor`, and a cast is quicker than a call. */
+static inline double devmap_floor(double a) {
+  const double whole = fabs(a) < 4e15 ? (double)(int64_t)a : a;
+  return whole > a ? whole - 1 : whole;
+}
+
+static inline double devmap_quotient(double a, double b) { return b > 0 ? devmap_floor(a / b) : 0; }
+
+static inline double devmap_modulo(double a, double b) {
+  return b > 0 ? a - devmap_floor(a / b) * b : 0;
+}
 
 static inline double devmap_power(double base, double a) {
   const double most = 1.2676506002282294e30; /* 2^100 */

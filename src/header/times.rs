@@ -5,7 +5,10 @@ use super::code::{Code, Expr, Interval, literal, write};
 use super::names::{comment, is_in_name, words};
 use devmap_machine::{Copies, PredictionError, Predictor, margin};
 use devmap_model::PerDevice;
-use devmap_work::program::{Evaluator, Function, Parameter, Slot, add_terms, unsigned_term};
+use devmap_work::gpu::{Grid, UNTOLD_ARGUMENT};
+use devmap_work::program::{
+    Allowance, Evaluator, Function, Parameter, Slot, add_terms, unsigned_term,
+};
 use devmap_work::{Demand, Formula, Launch, MAX_SIZE, Number, Scaling};
 
 /// A sum that is less than this share of one of its terms has too few digits left.
@@ -24,7 +27,6 @@ impl TimeFunction {
     pub fn new(predictor: &Predictor, launch: &Launch) -> Result<Self, PredictionError> {
         let (formula, machine) = (predictor.formula(), predictor.machine());
         predictor.check_doubles()?;
-        let bands = bands(|size| predictor.correction(size))?;
         let (code, arguments) = (&Code::default(), argument_names(formula));
         let input = |text: &str| Expr::input(code, text);
         code.section("The work", "");
@@ -56,7 +58,11 @@ impl TimeFunction {
         demand.is_exact = guesses.is_empty();
         let violations = formula.provisos.iter().map(|it| results[it.violation.index()]);
         let doubt = violations.fold(recorder.doubt, Expr::max);
-        let copies = Copies::of_buffers(&demand);
+        demand.grid = Some(Grid::of(formula, &mut recorder, &results, demand.group_size));
+        let adjustments = |size| predictor.adjustments(size, demand.is_exact);
+        let (bands, usual) =
+            (bands(|size| adjustments(size).map(|all| all.map(|it| it.factor)))?, adjustments(0)?);
+        let copies = Copies { is_pinned: launch.is_pinned(), ..Copies::of_buffers(&demand) };
         let is_moved = input("(launch->resident ? 0 : 1)").named("is_moved");
         let times = PerDevice::from_fn(|device| {
             let processor = &machine.devices[device];
@@ -68,10 +74,11 @@ impl TimeFunction {
             };
             let transfer = is_moved.if_positive(processor.transfer(copies), 0.0.into());
             processor.times(
-                &demand,
+                &processor.execute(&demand),
                 transfer.named("transfer"),
                 input("sizes.launches"),
                 correction,
+                usual[device].spread.error,
             )
         });
         code.section("The answer", "");
@@ -179,7 +186,9 @@ impl<'a> Recorder<'a> {
         let Some((_, name)) = self.arguments.iter().find(|it| it.0 == position) else {
             return match self.sizes.contains(&position) {
                 true => self.parameter(Parameter::Global(0)),
-                false => self.formula.given_value(self.launch, parameter).unwrap_or(0.0).into(),
+                false => (self.formula.given_value(self.launch, parameter))
+                    .unwrap_or(UNTOLD_ARGUMENT)
+                    .into(),
             };
         };
         let input = |cast: &str| {
@@ -231,11 +240,11 @@ impl<'a> Evaluator for Recorder<'a> {
         &mut self,
         from: Expr<'a>,
         count: Expr<'a>,
-        height: u8,
+        allowance: Allowance,
         term: &mut dyn FnMut(&mut Self, Expr<'a>) -> Expr<'a>,
     ) -> Expr<'a> {
         self.depth += 1;
-        let sum = Expr::looped_sum(self.code, [from, count], height, |index| term(self, index));
+        let sum = Expr::looped_sum(self.code, [from, count], allowance, |index| term(self, index));
         self.depth -= 1;
         sum
     }

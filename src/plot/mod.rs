@@ -2,5 +2,6 @@
 
 pub mod interference;
 pub mod map;
+pub mod roofline;
 mod style;
 pub mod times;

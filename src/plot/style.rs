@@ -3,6 +3,7 @@
 use anyhow::Result;
 use devmap_files::printable;
 use devmap_model::PerDevice;
+use devmap_trainer::statistics::range;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -58,4 +59,11 @@ pub fn framed<'a, 'b>(area: &'a Area<'b>) -> ChartBuilder<'a, 'static, SVGBacken
 
 pub fn anchored(size: u32, across: HPos, up: VPos) -> TextStyle<'static> {
     TextStyle::from((FONT, size)).pos(Pos::new(across, up))
+}
+
+/// Gives the powers of ten that span the values. There are at least two.
+pub fn decades(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let (least, most) = range(values.map(f64::log10));
+    let first = least.floor() as i32;
+    (first..=(most.ceil() as i32).max(first + 1)).map(|decade| 10f64.powi(decade)).collect()
 }

@@ -1,11 +1,10 @@
 //! Both devices' times over one variable of a launch.
 
-use super::style::{Area, DEVICE_COLOURS, FONT, anchored, framed, panels};
+use super::style::{Area, DEVICE_COLOURS, FONT, anchored, decades, framed, panels};
 use crate::sweep::Sweep;
 use anyhow::Result;
 use devmap_files::{printable, show_seconds};
 use devmap_machine::{Machine, Seconds};
-use devmap_trainer::statistics::range;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
@@ -14,13 +13,6 @@ use plotters::style::text_anchor::{HPos, VPos};
 pub fn draw(kernels: &[(&str, &Sweep)], machine: &Machine) -> Result<String> {
     let title = |(name, _): &(&str, _)| format!("{name}: predicted time");
     panels(kernels, (760, 420), title, |area, (_, sweep)| panel(area, sweep, machine))
-}
-
-/// Gives the powers of ten that span the values. There are at least two.
-fn decades(values: impl Iterator<Item = f64>) -> Vec<f64> {
-    let (least, most) = range(values.map(f64::log10));
-    let first = least.floor() as i32;
-    (first..=(most.ceil() as i32).max(first + 1)).map(|decade| 10f64.powi(decade)).collect()
 }
 
 fn panel(area: &Area, sweep: &Sweep, machine: &Machine) -> Result<()> {

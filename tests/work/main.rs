@@ -4,6 +4,7 @@ mod assumptions;
 mod bundled;
 mod calls;
 mod footprints;
+mod gpus;
 mod integers;
 mod launch_values;
 mod loop_nests;

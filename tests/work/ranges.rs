@@ -1,6 +1,7 @@
 //! Where data decides, a count has a range and a sensible middle.
 
 use crate::support::*;
+use devmap_work::gpu::Along;
 use devmap_work::{Count, Launch};
 
 /// The low, the middle and the high of the flops at 64 work-items. The body starts at line 3.
@@ -70,18 +71,14 @@ fn a_missing_callee_has_no_upper_bound() {
 
 #[test]
 fn a_stored_formula_knows_its_lines_and_strides() {
-    use devmap_work::program::{Parameter, Sampler};
     let formula =
         formula(&kernel("for (int k = 0; k < n; k++)\ns += a[k * m + 2 * i];\nb[i] = s;"), &[]);
-    let profile = formula.profile.unwrap();
-    let results = profile.steps.run(&mut Sampler::new(|parameter| match parameter {
-        Parameter::Global(0) | Parameter::Local(0) | Parameter::Argument { .. } => 10.0,
-        Parameter::Offset(_) => 0.0,
-        _ => 1.0,
-    }));
-    let adding = profile.lines.iter().find(|it| it.amounts.contains_key("single_flops")).unwrap();
-    assert_eq!((adding.source.unwrap().line, results[adding.times.index()]), (4, 100.0));
-    let load = &profile.accesses[0];
-    let strides = [load.item_strides[0], load.group_strides[0], load.loop_strides[0]];
-    assert_eq!(strides.map(|slot| results[slot.unwrap().index()]), [8.0, 80.0, 40.0]);
+    let at = launch("10/10 n=10 m=10");
+    let mut lines = formula.line_counts(&at).into_iter();
+    let (source, counts) = lines.find(|it| it.1[Count::SingleFlops] > 0.0).unwrap();
+    assert_eq!((source.unwrap().line, counts[Count::SingleFlops]), (4, 100.0));
+    let grid = formula.evaluate(&at).unwrap().demand.grid.unwrap();
+    let strides =
+        formula.gpu.sites[0].axes.iter().map(|it| (it.along, grid.size(it.stride.unwrap())));
+    assert_eq!(Vec::from_iter(strides), [(Along::GlobalId(0), 8.0), (Along::InnerLoop, 40.0)]);
 }

@@ -3,7 +3,8 @@
 //! Each efficiency is the median, over the catalogue's devices of that kind that have a log in
 //! github.com/krrishnarraj/clpeak at commit 18c668f1, of the log's best rate over the peak.
 
-use crate::{Doubles, Kind, Limits, Sheet, architecture};
+use crate::architecture::Architecture;
+use crate::{Doubles, Kind, Limits, Sheet};
 use devmap_files::printable;
 use serde::Serialize;
 
@@ -13,6 +14,10 @@ const SUGGESTIONS: usize = 3;
 /// From 7 logs of Intel's runtime. Those of PoCL are left out: its code for clpeak reaches a tenth
 /// to a third of the arithmetic peak, which says more of the driver than of the chips.
 const CPU: Efficiency = Efficiency { arithmetic: 0.9, memory: 0.67 };
+/// A CPU of more hardware threads than this has several sockets or dies, and a driver places no memory
+/// near the cores that use it. This is fitted to BabelStream's times on three such machines.
+const MAX_THREADS_OF_ONE_DIE: f64 = 32.0;
+const LARGE_CPU: Efficiency = Efficiency { memory: 0.45, ..CPU };
 /// From 9 logs.
 const INTEGRATED_GPU: Efficiency = Efficiency { arithmetic: 0.9, memory: 0.77 };
 /// From 30 logs. Cards run above their stated clock as often as below it.
@@ -20,6 +25,8 @@ const DISCRETE_GPU: Efficiency = Efficiency { arithmetic: 1.0, memory: 0.85 };
 /// The host stages an ordinary copy at this many GB/s, besides its time on the bus. It is the median
 /// of 27 logs, and makes PCIe x16 55% efficient in generation 3 and 38% in generation 4.
 const STAGING_GBS: f64 = 19.0;
+/// A copy from pinned memory reaches this share of the bus, in published times on two GPUs.
+const PINNED_SHARE: f64 = 0.8;
 /// The median of 12 logs of Intel's runtime. PoCL's is 27, and grows with the threads.
 const CPU_LAUNCH_US: f64 = 3.0;
 
@@ -47,9 +54,10 @@ const FILLERS: [&str; 20] = [
     "gb",
 ];
 
-struct Efficiency {
-    arithmetic: f64,
-    memory: f64,
+/// The shares of its peaks that a kernel reaches on a device.
+pub(crate) struct Efficiency {
+    pub arithmetic: f64,
+    pub memory: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -209,8 +217,8 @@ impl Entry {
 }
 
 /// The figures that a kernel reaches on a CPU with these peaks.
-pub(crate) fn cpu_sheet(fp32_gflops: f64, memory_gbs: f64) -> Sheet {
-    CPU.applied(Peaks {
+pub(crate) fn cpu_sheet(threads: f64, fp32_gflops: f64, memory_gbs: f64) -> Sheet {
+    Efficiency::of(Kind::Cpu, Some(threads), true).applied(Peaks {
         fp32_gflops,
         fp64_gflops: Some(fp32_gflops / 2.0),
         memory_gbs,
@@ -219,6 +227,15 @@ pub(crate) fn cpu_sheet(fp32_gflops: f64, memory_gbs: f64) -> Sheet {
 }
 
 impl Efficiency {
+    pub fn of(kind: Kind, compute_units: Option<f64>, shared_memory: bool) -> Self {
+        match kind {
+            Kind::Cpu if compute_units > Some(MAX_THREADS_OF_ONE_DIE) => LARGE_CPU,
+            Kind::Cpu => CPU,
+            Kind::Gpu if shared_memory => INTEGRATED_GPU,
+            Kind::Gpu => DISCRETE_GPU,
+        }
+    }
+
     fn applied(&self, peaks: Peaks) -> Sheet {
         Sheet {
             fp32_gflops: peaks.fp32_gflops * self.arithmetic,
@@ -274,13 +291,10 @@ fn entry(row: &'static str) -> Entry {
         memory_gbs: figure(memory),
         link_gbs,
     };
-    let (kind, efficiency) = match kind {
-        "cpu" => (Kind::Cpu, CPU),
-        "igpu" => (Kind::Gpu, INTEGRATED_GPU),
-        _ => (Kind::Gpu, DISCRETE_GPU),
-    };
+    let kind = if kind == "cpu" { Kind::Cpu } else { Kind::Gpu };
+    let efficiency = Efficiency::of(kind, Some(figure(units)), link_gbs.is_none());
     let family =
-        (kind == Kind::Gpu).then(|| architecture::family(architecture).expect(READ_BY_TEST));
+        (kind == Kind::Gpu).then(|| Architecture::named(architecture).expect(READ_BY_TEST));
     let sheet = Sheet {
         name: name.to_owned(),
         architecture: Some(architecture.to_owned()),
@@ -290,6 +304,7 @@ fn entry(row: &'static str) -> Entry {
         shared_memory: link_gbs.is_none(),
         write_gbs: copy_gbs,
         read_gbs: copy_gbs,
+        pinned_gbs: link_gbs.filter(|_| link.contains('x')).map(|peak| peak * PINNED_SHARE),
         launch_us: Some(family.as_ref().map_or(CPU_LAUNCH_US, |it| it.launch_us)),
         limits: Limits {
             memory_bytes: size.parse().ok().map(|gib: f64| gib * f64::from(1 << 30)),

@@ -107,7 +107,10 @@ impl PhysicalModel {
                 band if band == BANDS - 1 => 1.0,
                 band => (FIRST_BAND * 4f64.powi(band as i32) / device.far_cache).min(1.0),
             };
-            (name.to_owned(), missed / device.rates[Rate::ReadBytes])
+            (
+                name.to_owned(),
+                missed / device.rates[Rate::ReadBytes].min(device.rates[Rate::MemoryReads]),
+            )
         };
         Self {
             costs: TRAFFIC.into_iter().enumerate().map(cost).collect(),
@@ -261,8 +264,7 @@ impl Contention {
             let worst = if interferers == 0 { 1.0 } else { slowdown * model.factor };
             let launches = launch_count * seconds.kernel;
             let upper_bound = seconds.total + launches * (worst - 1.0);
-            seconds.kernel *= slowdown;
-            seconds.total += launches * (slowdown - 1.0);
+            seconds.move_to(seconds.kernel * slowdown, seconds.total + launches * (slowdown - 1.0));
             seconds.parts[Bound::Memory as usize] += launches * (slowdown - 1.0);
             if seconds.parts[Bound::Memory as usize] > seconds.parts[seconds.bound as usize] {
                 seconds.bound = Bound::Memory;
@@ -295,6 +297,7 @@ mod tests {
             buffers: buffers.into(),
             streams,
             local_bytes: 0.0,
+            grid: None,
             is_exact: true,
         }
     }
@@ -322,10 +325,10 @@ mod tests {
         };
         let contention = Contention { models: [None, Some(model)].into(), files: Vec::new() };
         let demand = copy(256.0);
-        let idle = crate::Machine::named("ryzen-7-3700x+rtx-2080")
-            .unwrap()
-            .devices
-            .map(|it| it.seconds(&demand, Default::default(), 10.0, 1.0));
+        let device = crate::Sheet::typical(crate::Kind::Cpu).processor(crate::Kind::Cpu);
+        let adjustment =
+            crate::Adjustment { factor: 1.0, spread: crate::Spread::of(&device, true, None) };
+        let idle = PerDevice::both(device.seconds(&demand, Default::default(), 10.0, adjustment));
         for (interferers, slowdown, worst) in
             [(0, 1.0, 1.0), (2, 1.5, 3.0), (4, 3.0, 6.0), (8, 5.0, 10.0)]
         {

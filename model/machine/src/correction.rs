@@ -1,17 +1,24 @@
-//! What a driver makes of a kernel, beyond its counts: for each device, the logarithm of measured
-//! over computed time. It reads the code and the work-group size, never the size of the problem.
+//! A network and trees that say what a device's formula leaves out. They read a kernel's code, never
+//! the size of its problem.
+//!
+//! Those of a trained machine give the logarithm of measured over computed time for each device. The
+//! shipped ones give that for any GPU, and the spread of its times.
 
+use crate::{Adjustment, Method, Processor, Spread, code_counts};
 use devmap_files::{Error, Result, decode, parse_versioned};
 use devmap_model::network::Network;
-use devmap_model::trees::{Ensemble, StoredEnsemble};
+use devmap_model::trees::{Ensemble, Input, StoredEnsemble};
 use devmap_model::{
     Feature, Features, LaunchFeatures, PerDevice, Summary, TokensBuilder, Vocabulary, cached,
 };
 use devmap_work::Formula;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 pub const CORRECTION_FORMAT: u32 = 1;
+/// This name of the second stage says that the outputs are a GPU's factor and its spread.
+pub const SPREAD_STAGE: &str = "spread";
 const MAX_LENGTH: usize = 1 << 20;
 /// No correction is by more than e to this power. The limit is a judgement.
 const MAX_LOG_FACTOR: f64 = 4.0;
@@ -24,7 +31,7 @@ pub struct StoredCorrection {
     pub id: String,
     pub length: usize,
     pub vocabulary: Vocabulary,
-    /// The CPU and the GPU each have a weight for each of the network's features, then a constant.
+    /// Each output has a weight for each of the network's features, then a constant.
     pub output_layer: [Vec<f64>; 2],
     /// Its two stages add to those two outputs.
     pub ensemble: StoredEnsemble,
@@ -48,6 +55,7 @@ struct Parsed {
     vocabulary: Vocabulary,
     output_layer: [Vec<f64>; 2],
     ensemble: Ensemble,
+    has_spread: bool,
 }
 
 impl CorrectionFiles {
@@ -61,6 +69,21 @@ impl CorrectionFiles {
 }
 
 impl Correction {
+    /// Gives the one that was trained on published times, for the machines that have none of their own.
+    pub fn shipped() -> Arc<Self> {
+        static SHIPPED: OnceLock<Arc<Correction>> = OnceLock::new();
+        let load = || {
+            let files = CorrectionFiles {
+                network: include_bytes!("../shipped/correction.onnx").into(),
+                trees: include_bytes!("../shipped/correction.json").into(),
+            };
+            Self::uncached("shipped".as_ref(), &files)
+                .expect("every test of a default reads it")
+                .into()
+        };
+        SHIPPED.get_or_init(load).clone()
+    }
+
     /// `folder` only names the files in errors.
     pub fn new(folder: &Path, files: &CorrectionFiles) -> Result<Self> {
         Self::with_network(
@@ -94,6 +117,11 @@ impl Correction {
         &self.parsed.id
     }
 
+    /// True if it is for any GPU, as the shipped one is. Then it does not read the work-group size.
+    pub fn has_spread(&self) -> bool {
+        self.parsed.has_spread
+    }
+
     /// What the network and the trees read of a kernel.
     pub fn summary(formula: &Formula) -> Summary {
         let mut tokens = TokensBuilder::default();
@@ -110,28 +138,47 @@ impl Correction {
         }
     }
 
-    /// Gives what to multiply each device's time by. `wgsize` is 0 where the driver chooses. It
-    /// fails only where tract does.
-    pub fn factors(
+    /// `wgsize` is 0 where the driver chooses. It fails only where tract does.
+    pub fn adjustments(
+        &self,
+        devices: &PerDevice<Processor>,
+        formula: &Formula,
+        wgsize: u64,
+        is_exact: bool,
+    ) -> std::result::Result<PerDevice<Adjustment>, String> {
+        let outputs = self.outputs(formula, wgsize, is_exact)?;
+        let factor = |log: f64| {
+            if log.is_nan() { 1.0 } else { log.clamp(-MAX_LOG_FACTOR, MAX_LOG_FACTOR).exp() }
+        };
+        Ok(PerDevice::from_fn(|at| {
+            let (log, learned) = match (self.has_spread(), devices[at].method()) {
+                (false, _) => (outputs[at as usize], None),
+                (true, Method::Warps) => (outputs[0], Some(factor(outputs[1]))),
+                (true, Method::Sums) => (0.0, Some(factor(outputs[1]))),
+            };
+            Adjustment { factor: factor(log), spread: Spread::of(&devices[at], is_exact, learned) }
+        }))
+    }
+
+    /// Each output is the sum of the network's and the trees'.
+    pub fn outputs(
         &self,
         formula: &Formula,
         wgsize: u64,
-    ) -> std::result::Result<PerDevice<f64>, String> {
+        is_exact: bool,
+    ) -> std::result::Result<[f64; 2], String> {
         let Parsed { vocabulary, output_layer, ensemble, .. } = &self.parsed;
-        let summary = Self::summary(formula);
+        let (summary, counts) = (Self::summary(formula), code_counts(formula, is_exact));
         let features = self.network.run(&vocabulary.encode(&summary.tokens).ids)?.values;
-        let by_trees = ensemble.outputs(ensemble.row(
-            &features,
-            &summary.features,
-            LaunchFeatures { transfer: 0, wgsize },
-        ));
-        Ok(PerDevice::from_fn(|device| {
-            let at = device as usize;
+        let value = |input: &Input| match *input {
+            Input::Code(at) => counts[at],
+            _ => input.value(&features, &summary.features, LaunchFeatures { transfer: 0, wgsize }),
+        };
+        let by_trees = ensemble.outputs(ensemble.inputs().iter().map(value).collect());
+        Ok([0, 1].map(|at| {
             let inputs = features.iter().map(|&value| f64::from(value)).chain([1.0]);
-            let by_network: f64 =
-                inputs.zip(&output_layer[at]).map(|(input, weight)| input * weight).sum();
-            let log_factor = (by_network + by_trees[at]).clamp(-MAX_LOG_FACTOR, MAX_LOG_FACTOR);
-            if log_factor.is_nan() { 1.0 } else { log_factor.exp() }
+            inputs.zip(&output_layer[at]).map(|(input, weight)| input * weight).sum::<f64>()
+                + by_trees[at]
         }))
     }
 }
@@ -141,6 +188,7 @@ impl Parsed {
         let path = &folder.join(CorrectionFiles::TREES);
         let StoredCorrection { id, length, vocabulary, output_layer, ensemble, .. } =
             parse_versioned(path, &decode(bytes), CORRECTION_FORMAT)?;
+        let has_spread = ensemble.stages.last().is_some_and(|it| it.name == SPREAD_STAGE);
         let cause = match () {
             _ if !(1..=MAX_LENGTH).contains(&length) => {
                 format!("'length' must be 1 to {MAX_LENGTH}")
@@ -157,7 +205,7 @@ impl Parsed {
             }
             _ => match Ensemble::new(&ensemble) {
                 Ok(ensemble) => {
-                    return Ok(Self { id, length, vocabulary, output_layer, ensemble });
+                    return Ok(Self { id, length, vocabulary, output_layer, ensemble, has_spread });
                 }
                 Err(cause) => cause,
             },

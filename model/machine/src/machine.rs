@@ -1,7 +1,7 @@
 //! Finds the machine that a user names.
 
 use crate::contention::Contention;
-use crate::description::{self, MACHINE_FILE};
+use crate::description::{self, MACHINE_FILE, Named, SHIPPED};
 use crate::{Correction, CorrectionFiles, Doubles, HOST, Kind, Processor, catalogue, clpeak, host};
 use devmap_files::{Error, Result, printable, read_bytes, read_together};
 use devmap_model::{PerDevice, digest};
@@ -29,9 +29,9 @@ impl Machine {
     pub fn new(
         name: String,
         devices: PerDevice<Processor>,
-        correction: Option<Correction>,
+        correction: Option<Arc<Correction>>,
     ) -> Self {
-        let (correction, contention) = (correction.map(Arc::new), OnceLock::new());
+        let contention = OnceLock::new();
         let mut machine = Self {
             name,
             devices,
@@ -42,13 +42,14 @@ impl Machine {
             contention,
         };
         // Format 1 could not say that doubles are unrated, and its machines keep their identity.
-        let mut rated = machine.clone();
-        for limits in [&mut rated.devices.cpu.limits, &mut rated.devices.gpu.limits] {
+        let mut rated = machine.devices.clone();
+        for limits in [&mut rated.cpu.limits, &mut rated.gpu.limits] {
             if limits.doubles == Doubles::Unknown {
                 limits.doubles = Doubles::Rated;
             }
         }
-        machine.digest = digest([rated.description().as_bytes()]);
+        let id = machine.correction.as_deref().map(Correction::id);
+        machine.digest = digest([description::write(&machine.name, &rated, id).as_bytes()]);
         machine
     }
 
@@ -101,7 +102,11 @@ impl Machine {
         Ok(Self {
             files,
             notes,
-            ..Self::new(format!("{}+{}", devices.cpu.name, devices.gpu.name), devices, None)
+            ..Self::new(
+                format!("{}+{}", devices.cpu.name, devices.gpu.name),
+                devices,
+                Some(Correction::shipped()),
+            )
         })
     }
 
@@ -122,11 +127,12 @@ impl Machine {
             let files = || {
                 Ok(CorrectionFiles { network: read_bytes(&network)?, trees: read_bytes(&trees)? })
             };
-            let files = described.correction.is_some().then(files).transpose()?;
+            let files = matches!(described.correction, Named::Own(_)).then(files).transpose()?;
             Ok((described, files))
         })?;
         let correction = files.map(|files| Correction::new(folder, &files)).transpose()?;
-        if correction.as_ref().map(Correction::id) != described.correction.as_deref() {
+        if matches!((&correction, &described.correction), (Some(found), Named::Own(id)) if found.id() != id)
+        {
             return Err(Error::in_file(
                 &trees,
                 format!("it is from another machine than {}", path.display()),
@@ -135,6 +141,8 @@ impl Machine {
         let corrections = [network, trees].into_iter().filter(|_| correction.is_some());
         let files =
             [path.to_owned()].into_iter().chain(described.logs).chain(corrections).collect();
+        let shipped = || matches!(described.correction, Named::Shipped).then(Correction::shipped);
+        let correction = correction.map(Arc::new).or_else(shipped);
         Ok(Self { files, ..Self::new(described.name, described.devices, correction) })
     }
 
@@ -143,7 +151,7 @@ impl Machine {
         description::write(
             &self.name,
             &self.devices,
-            self.correction.as_deref().map(Correction::id),
+            self.correction.as_deref().map(|it| if it.has_spread() { SHIPPED } else { it.id() }),
         )
     }
 

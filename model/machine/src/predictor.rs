@@ -1,9 +1,10 @@
 //! The one path from a formula and a launch to a prediction.
 
 use crate::history::History;
-use crate::{Copies, Doubles, Machine, Prediction};
+use crate::{Adjustment, Copies, Doubles, Machine, Prediction, Spread};
 use devmap_files::printable;
 use devmap_model::{Device, PerDevice};
+use devmap_work::program::Effort;
 use devmap_work::{Count, Formula, Launch, LaunchError, Work};
 use std::sync::{Arc, OnceLock};
 
@@ -14,10 +15,13 @@ const KEPT_SIZES: usize = 64;
 pub struct Predictor {
     machine: Arc<Machine>,
     formula: Arc<Formula>,
-    /// The correction at each work-group size, in the order of first use.
-    corrections: [OnceLock<(u64, PerDevice<f64>)>; KEPT_SIZES],
+    /// These are in the order of first use.
+    corrections: [OnceLock<Kept>; KEPT_SIZES],
     histories: OnceLock<Box<PerDevice<History>>>,
 }
+
+/// The adjustments at one work-group size, for launches that are exact or for those that are not.
+type Kept = ((u64, bool), Box<PerDevice<Adjustment>>);
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum PredictionError {
@@ -43,17 +47,31 @@ impl Predictor {
     }
 
     pub fn predict(&self, launch: &Launch) -> Result<Prediction, PredictionError> {
-        self.predict_work(self.formula.evaluate(launch)?, launch)
+        self.measured(self.work(launch)?, launch, true)
     }
 
-    /// Predicts from `Formula::estimate`, for a search over launches.
+    /// Predicts with fewer terms of any sum that has no closed form, for a search over launches.
     pub fn estimate(&self, launch: &Launch) -> Option<Prediction> {
-        self.predict_work(self.formula.estimate(launch).ok()?, launch).ok()
+        self.predict_work(self.formula.work(launch, Effort::Rough).ok()?, launch).ok()
     }
 
     /// Predicts from work that was counted before, at this launch.
     pub fn predict_work(&self, work: Work, launch: &Launch) -> Result<Prediction, PredictionError> {
-        let mut prediction = self.unmeasured(work, launch)?;
+        self.measured(work, launch, false)
+    }
+
+    fn work(&self, launch: &Launch) -> Result<Work, LaunchError> {
+        self.formula.validate(launch)?;
+        self.formula.work(launch, Effort::Quick)
+    }
+
+    fn measured(
+        &self,
+        work: Work,
+        launch: &Launch,
+        with_ranges: bool,
+    ) -> Result<Prediction, PredictionError> {
+        let mut prediction = self.unmeasured(work, launch, with_ranges)?;
         let Some(histories) = self.histories.get() else { return Ok(prediction) };
         let devices = &self.machine.devices;
         let factors = PerDevice::from_fn(|device| {
@@ -65,6 +83,9 @@ impl Predictor {
             if let Some(factor) = factors[device].or(borrowed) {
                 let launches = launch.launches() as f64;
                 prediction.seconds[device].rescale(&devices[device], launches, factor);
+            }
+            if factors[device].is_some() {
+                prediction.seconds[device].narrow();
             }
         }
         prediction.is_measured = factors.into_iter().all(|factor| factor.is_some());
@@ -78,7 +99,7 @@ impl Predictor {
         device: Device,
         seconds: f64,
     ) -> Result<(), PredictionError> {
-        let predicted = self.unmeasured(self.formula.evaluate(launch)?, launch)?.seconds[device];
+        let predicted = self.unmeasured(self.work(launch)?, launch, false)?.seconds[device];
         let histories =
             self.histories.get_or_init(|| PerDevice::from_fn(|_| History::new()).into());
         let processor = &self.machine.devices[device];
@@ -87,19 +108,30 @@ impl Predictor {
         Ok(())
     }
 
-    /// What the machine's correction multiplies each device's time by, for work-groups of this
-    /// size. Size 0 leaves them to the driver.
-    pub fn correction(&self, group_size: u64) -> Result<PerDevice<f64>, PredictionError> {
-        let Some(correction) = &self.machine.correction else { return Ok(PerDevice::both(1.0)) };
-        let mut kept = self.corrections.iter().map_while(OnceLock::get);
-        if let Some(&(_, factors)) = kept.find(|(size, _)| *size == group_size) {
-            return Ok(factors);
+    /// Gives what the machine's correction says of launches with work-groups of this size. Size 0
+    /// leaves them to the driver.
+    pub fn adjustments(
+        &self,
+        group_size: u64,
+        is_exact: bool,
+    ) -> Result<PerDevice<Adjustment>, PredictionError> {
+        let Machine { correction, devices, .. } = &*self.machine;
+        let reads_size = correction.as_ref().is_some_and(|it| !it.has_spread());
+        let key = (if reads_size { group_size } else { 0 }, is_exact);
+        if let Some(kept) = self.corrections.iter().map_while(OnceLock::get).find(|it| it.0 == key)
+        {
+            return Ok(*kept.1);
         }
-        let factors =
-            correction.factors(&self.formula, group_size).map_err(PredictionError::Machine)?;
-        let mut slots = self.corrections.iter();
-        slots.find(|slot| slot.get_or_init(|| (group_size, factors)).0 == group_size);
-        Ok(factors)
+        let found = match correction {
+            Some(it) => it
+                .adjustments(devices, &self.formula, key.0, is_exact)
+                .map_err(PredictionError::Machine)?,
+            None => devices
+                .each_ref()
+                .map(|it| Adjustment { factor: 1.0, spread: Spread::of(it, is_exact, None) }),
+        };
+        self.corrections.iter().find(|slot| slot.get_or_init(|| (key, found.into())).0 == key);
+        Ok(found)
     }
 
     /// Fails where a device's description lacks the rate of doubles, for a kernel that uses them.
@@ -122,14 +154,26 @@ impl Predictor {
         )))
     }
 
-    fn unmeasured(&self, work: Work, launch: &Launch) -> Result<Prediction, PredictionError> {
+    fn unmeasured(
+        &self,
+        work: Work,
+        launch: &Launch,
+        with_ranges: bool,
+    ) -> Result<Prediction, PredictionError> {
         self.check_doubles()?;
         let (demand, launches) = (&work.demand, launch.launches() as f64);
-        let (correction, copies) =
-            (self.correction(demand.group_size as u64)?, Copies::of(launch, demand));
-        let mut seconds = PerDevice::from_fn(|device| {
-            self.machine.devices[device].seconds(demand, copies, launches, correction[device])
-        });
+        let (devices, copies) = (&self.machine.devices, Copies::of(launch, demand));
+        let mut adjustments = self.adjustments(demand.group_size as u64, demand.is_exact)?;
+        if with_ranges && !demand.is_exact && work.assumptions.is_empty() {
+            let ranges = self.formula.ranges(launch, &work);
+            for at in Device::BOTH {
+                adjustments[at].spread =
+                    adjustments[at].spread.within(&devices[at], &demand.counts, &ranges);
+            }
+        }
+        let correction = adjustments.map(|it| it.factor);
+        let mut seconds =
+            PerDevice::from_fn(|at| devices[at].seconds(demand, copies, launches, adjustments[at]));
         let stretch = |interferers| match self.machine.contention_at(interferers) {
             Ok(contention) => Ok(contention.stretch(&mut seconds, demand, launches, interferers)),
             Err(cause) => Err(PredictionError::Machine(cause.to_string())),

@@ -1,11 +1,18 @@
 //! The one table of a device's rates.
 
-use devmap_work::Number;
 use serde::Serialize;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
-/// The terms of one resource add up. The three resources work at the same time.
+/// A device is timed in one of two ways, each with rates and resources of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// This serves CPUs, and the GPUs that format 1 fitted.
+    Sums,
+    Warps,
+}
+
+/// The terms of one resource add up. The resources work at the same time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Resource {
     /// All compute units together, and their nearest caches.
     Units,
@@ -13,6 +20,59 @@ pub enum Resource {
     Memory,
     /// One work-item, or one work-group, that the others cannot help.
     Serial,
+    // The rest are a GPU's. Each multiprocessor has its own, up to the last cache.
+    Issue,
+    Floats,
+    Integers,
+    Specials,
+    Doubles,
+    Matrices,
+    LoadStore,
+    FarCache,
+    Dram,
+    /// The one address that most atomics go to.
+    HotAddress,
+    Scheduler,
+    /// What a warp waits for, wave after wave.
+    Latency,
+}
+
+impl Resource {
+    pub const COUNT: usize = Self::Latency as usize + 1;
+}
+
+/// These name the resources, in order.
+pub(crate) const RESOURCES: [&str; Resource::COUNT] = [
+    "units",
+    "memory",
+    "serial",
+    "issue",
+    "floats",
+    "integers",
+    "specials",
+    "doubles",
+    "matrices",
+    "load_store",
+    "far_cache",
+    "dram",
+    "hot_address",
+    "scheduler",
+    "latency",
+];
+
+impl Method {
+    #[inline]
+    pub fn rates(self) -> &'static [Rate] {
+        let (sums, warps) = Rate::ALL.split_at(Rate::Instructions as usize);
+        if self == Self::Sums { sums } else { warps }
+    }
+
+    /// Gives the numbers of its resources.
+    #[inline]
+    pub fn resources(self) -> Range<usize> {
+        let first = Resource::Issue as usize;
+        if self == Self::Sums { 0..first } else { first..RESOURCES.len() }
+    }
 }
 
 /// What takes the most time.
@@ -100,6 +160,31 @@ rates! {
     PathOps "path_ops" Serial Parallelism "operations of one work-item"
     PathLoads "path_loads" Serial Parallelism "global loads of one work-item"
     GroupOps "group_ops" Serial Parallelism "operations of one work-group"
+    PathChain "path_chain" Serial Parallelism "cycles in which one work-item waits for the iteration before"
+    Instructions "instructions" Issue Arithmetic "instructions, for every lane of a warp"
+    FloatPipe "single_flops" Floats Arithmetic "single-precision flops, two an instruction"
+    IntegerPipe "integer_ops" Integers Arithmetic "integer instructions"
+    SpecialPipe "special_ops" Specials Arithmetic "reciprocals, roots, logarithms and conversions"
+    DoublePipe "double_flops" Doubles Arithmetic "double-precision flops, two an instruction"
+    MatrixPipe "matrix_flops" Matrices Arithmetic "half-precision flops of the matrix units"
+    BankBytes "local_bytes" LoadStore Memory "bytes of local memory, in whole passes through its banks"
+    NearBytes "near_bytes" LoadStore Memory "bytes of the near caches, in whole passes"
+    BankAtomics "local_atomics" LoadStore Memory "atomic passes through local memory"
+    FarBytes "cached_bytes" FarCache Memory "bytes through the last cache"
+    FarAtomics "atomics" FarCache Memory "atomic updates of a sector"
+    MemoryReads "read_bytes" Dram Memory "bytes read from memory"
+    MemoryWrites "written_bytes" Dram Memory "bytes written to memory"
+    ContendedAtomics "contended_atomics" HotAddress Parallelism "atomic updates of one and the same sector"
+    GroupStarts "work_groups" Scheduler Launch "work-groups started"
+    WarpInstructions "warp_instructions" Latency Parallelism "instructions of one warp"
+    OperationWaits "operation_waits" Latency Parallelism "waits for the result of an operation"
+    LocalWaits "local_waits" Latency Parallelism "waits for local memory"
+    NearWaits "near_waits" Latency Parallelism "waits for the near cache"
+    FarWaits "far_waits" Latency Parallelism "waits for the last cache, on top of that"
+    MemoryWaits "memory_waits" Latency Parallelism "waits for memory, on top of that"
+    BarrierWaits "barriers" Latency Parallelism "barriers of one work-group"
+    FetchedInstructions "fetched_instructions" Latency Launch "instructions fetched for the first time"
+    Waves "waves" Latency Parallelism "work-groups that follow one another in the same place"
 }
 
 /// A number for each rate.
@@ -110,18 +195,6 @@ impl<N: Copy> Rates<N> {
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(Rate) -> N) -> Self {
         Self(std::array::from_fn(|at| value(Rate::ALL[at])))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Rate, N)> {
-        Rate::ALL.iter().copied().zip(self.0)
-    }
-}
-
-impl<N: Number> Rates<N> {
-    #[inline(always)]
-    pub(crate) fn sum_where(&self, is_wanted: impl Fn(Rate) -> bool) -> N {
-        let wanted = Rate::ALL.iter().filter(|&&rate| is_wanted(rate));
-        N::sum(wanted.map(|&rate| self[rate]))
     }
 }
 

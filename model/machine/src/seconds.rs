@@ -1,13 +1,15 @@
 //! One device's time for a launch, with its transfer and its dispatch.
 
-use crate::{Bound, Copies, Execution, Processor};
+use crate::spread::OVERHEAD_SPREAD;
+use crate::{Bound, Copies, Execution, Processor, Spread};
 use devmap_work::{Demand, Number};
 use serde::Serialize;
 
-/// A transfer or a dispatch is taken to miss by this median factor. It is a judgement.
-const OVERHEAD_ERROR: f64 = 1.25;
-/// The error's logarithm is this much wider where the counts are guessed. It is a judgement.
-const GUESSED_ERROR: f64 = 1.5;
+// These two are judgements.
+/// A transfer or a dispatch is taken to miss by a median factor of e to this power, which is 1.25.
+const OVERHEAD_ERROR: f64 = 0.223_143_551_314_209_76;
+/// Nine in ten times lie within this factor of what earlier measurements of the kernel give.
+const MEASURED_SPREAD: f64 = 1.3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Seconds {
@@ -16,6 +18,12 @@ pub struct Seconds {
     pub transfer: f64,
     /// What the host waits for the transfer and all launches.
     pub total: f64,
+    /// Nine in ten true totals lie between these two.
+    pub low: f64,
+    pub high: f64,
+    /// These are the same for `kernel`.
+    pub kernel_low: f64,
+    pub kernel_high: f64,
     pub bound: Bound,
     /// The part of `total` that is due to each of `Bound::ALL`.
     #[serde(skip)]
@@ -25,70 +33,118 @@ pub struct Seconds {
     pub(crate) error: f64,
 }
 
+/// What is known of one kernel on one device, beyond the device's formula.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Adjustment {
+    /// This multiplies the time beyond the latency.
+    pub factor: f64,
+    pub spread: Spread,
+}
+
 /// The numbers of [`Seconds`] that a header computes too.
 #[derive(Debug, Clone, Copy)]
 pub struct Times<N> {
-    pub execution: Execution<N>,
     pub kernel: N,
     pub total: N,
     pub error: N,
 }
 
 impl Processor {
-    /// `correction` multiplies the time beyond the latency.
     pub fn seconds(
         &self,
         demand: &Demand,
         copies: Copies,
         launches: f64,
-        correction: f64,
+        adjustment: Adjustment,
     ) -> Seconds {
-        let transfer = self.transfer(copies);
-        let Times { execution: Execution { terms, .. }, kernel, total, error } =
-            self.times(demand, transfer, launches, correction);
-        let busy = |bound| launches * correction * terms.sum_where(|rate| rate.bound() == bound);
-        let parts = [
+        let Adjustment { factor, spread } = adjustment;
+        let (transfer, execution) = (self.transfer(copies), self.execute(demand));
+        let Times { kernel, total, error } =
+            self.times(&execution, transfer, launches, factor, spread.error);
+        let busy = kernel - self.latency;
+        let fixed = total - launches * busy;
+        let mut parts = [transfer, fixed - transfer, 0.0, 0.0, 0.0];
+        let scale = launches * busy / execution.seconds.max(f64::MIN_POSITIVE);
+        for &rate in self.method().rates() {
+            parts[rate.bound() as usize] += scale * execution.terms[rate];
+        }
+        let least = if demand.is_exact { execution.at_peak } else { 0.0 };
+        let (less, more) = ((busy / spread.below).max(least).min(busy), busy * spread.above);
+        Seconds {
+            kernel,
             transfer,
-            launches * (self.latency + self.dispatch) + busy(Bound::Launch),
-            busy(Bound::Memory),
-            busy(Bound::Arithmetic),
-            busy(Bound::Parallelism),
-        ];
-        Seconds { kernel, transfer, total, bound: Bound::greatest(parts), parts, error }
+            total,
+            low: fixed / OVERHEAD_SPREAD + launches * less,
+            high: fixed * OVERHEAD_SPREAD + launches * more,
+            kernel_low: self.latency / OVERHEAD_SPREAD + less,
+            kernel_high: self.latency * OVERHEAD_SPREAD + more,
+            bound: Bound::greatest(parts),
+            parts,
+            error,
+        }
     }
 
-    /// `transfer` is in seconds.
+    /// `transfer` is in seconds. `factor` and `error` are those of an [`Adjustment`].
     pub fn times<N: Number>(
         &self,
-        demand: &Demand<N>,
+        execution: &Execution<N>,
         transfer: N,
         launches: N,
-        correction: N,
+        factor: N,
+        error: f64,
     ) -> Times<N> {
-        let execution = self.execute(demand);
-        let kernel = (correction * execution.seconds + self.latency).named("kernel");
-        let total = (transfer + launches * (kernel + self.dispatch)).named("total");
-        let own_error = self.error.ln() * if demand.is_exact { 1.0 } else { GUESSED_ERROR };
+        let kernel =
+            ((factor * execution.seconds).max(execution.at_peak) + self.latency).named("kernel");
+        let total = (transfer + self.wait(kernel, launches)).named("total");
         let share = (launches * kernel / total.max(N::from(f64::MIN_POSITIVE))).named("share");
-        let error = share * own_error + (N::from(1.0) - share) * OVERHEAD_ERROR.ln();
-        Times { execution, kernel, total, error: error.named("error") }
+        let error = share * error + (N::from(1.0) - share) * OVERHEAD_ERROR;
+        Times { kernel, total, error: error.named("error") }
+    }
+
+    /// Gives what the host waits for so many launches, each of which takes `kernel`.
+    fn wait<N: Number>(&self, kernel: N, launches: N) -> N {
+        match self.queue_interval {
+            Some(interval) => {
+                kernel + self.dispatch + (launches - 1.0) * kernel.max(interval.into())
+            }
+            None => launches * (kernel + self.dispatch),
+        }
     }
 }
 
 impl Seconds {
     /// Multiplies the time beyond the device's latency by `factor`, as a measurement demands.
     pub(crate) fn rescale(&mut self, device: &Processor, launches: f64, factor: f64) {
-        let change = (factor - 1.0) * device.busy_time(self.kernel);
-        self.kernel += change;
-        self.total += change * launches;
+        let busy = device.busy_time(self.kernel);
+        let (kernel, before) = (self.kernel + (factor - 1.0) * busy, self.total - launches * busy);
+        self.move_to(kernel, self.transfer + device.wait(kernel, launches));
+        let after = self.total - launches * busy * factor;
         for (bound, part) in Bound::ALL.into_iter().zip(&mut self.parts) {
-            let fixed = match bound {
+            *part = match bound {
                 Bound::Transfer => *part,
-                Bound::Launch => launches * (device.latency + device.dispatch),
-                _ => 0.0,
+                Bound::Launch => {
+                    after - self.transfer + (*part - (before - self.transfer)) * factor
+                }
+                _ => *part * factor,
             };
-            *part = fixed + (*part - fixed) * factor;
         }
         self.bound = Bound::greatest(self.parts);
+    }
+
+    /// Narrows the range, for a time that follows from measurements on this device.
+    pub(crate) fn narrow(&mut self) {
+        self.kernel_low = self.kernel_low.max(self.kernel / MEASURED_SPREAD);
+        self.kernel_high = self.kernel_high.min(self.kernel * MEASURED_SPREAD);
+        self.low = self.low.max(self.total / OVERHEAD_SPREAD);
+        self.high = self.high.min(self.total * OVERHEAD_SPREAD);
+    }
+
+    /// Sets both times, and moves their ranges with them.
+    pub(crate) fn move_to(&mut self, kernel: f64, total: f64) {
+        let (of_kernel, of_total) = (kernel / self.kernel, total / self.total);
+        (self.kernel_low, self.kernel_high) =
+            (self.kernel_low * of_kernel, self.kernel_high * of_kernel);
+        (self.low, self.high) = (self.low * of_total, self.high * of_total);
+        (self.kernel, self.total) = (kernel, total);
     }
 }

@@ -1,8 +1,9 @@
 //! From the few figures of a data sheet, or of clpeak, to all of a device's rates.
 //!
-//! The ratios here are those of common designs. None was fitted to measured times.
+//! A GPU's come from its architecture. A CPU's ratios are those of common designs.
 
-use crate::{Doubles, Limits, Link, Processor, Rate, Rates};
+use crate::architecture::{Architecture, Throughput};
+use crate::{Doubles, Limits, Link, Processor, Rate, Rates, catalogue};
 use serde::{Deserialize, Serialize};
 
 const KIB: f64 = 1024.0;
@@ -10,8 +11,8 @@ const MIB: f64 = KIB * KIB;
 pub(crate) const GIB: f64 = MIB * KIB;
 const GIGA: f64 = 1e9;
 const MICRO: f64 = 1e-6;
-/// The median factor by which a device from a sheet is taken to miss; see docs/accuracy.md.
-const SHEET_ERROR: f64 = 1.8;
+/// The median factor by which a CPU from a sheet is taken to miss; see docs/accuracy.md.
+const CPU_ERROR: f64 = 1.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +37,8 @@ pub struct Sheet {
     pub shared_memory: bool,
     pub write_gbs: Option<f64>,
     pub read_gbs: Option<f64>,
+    /// The rate of copies from pinned memory, where it is known to differ.
+    pub pinned_gbs: Option<f64>,
     /// From queueing a kernel to its start, as clpeak measures it.
     pub launch_us: Option<f64>,
     pub limits: Limits,
@@ -65,6 +68,7 @@ impl Sheet {
             shared_memory: other.shared_memory,
             write_gbs: self.write_gbs.or(other.write_gbs),
             read_gbs: self.read_gbs.or(other.read_gbs),
+            pinned_gbs: other.pinned_gbs,
             launch_us: self.launch_us.or(other.launch_us),
             limits: Limits { doubles, ..other.limits },
             ..self
@@ -85,36 +89,45 @@ impl Sheet {
         let units =
             self.compute_units.unwrap_or((single / clock / by_kind(16.0, 256.0)).round().max(1.0));
         let double = self.fp64_gflops.map_or(single / by_kind(2.0, 32.0), |rate| rate * GIGA);
-        let peaks = Peaks { clock, units, single, double, memory: self.memory_gbs * GIGA };
+        let peaks = Throughput { clock, units, single, double, memory: self.memory_gbs * GIGA };
         let link_rate =
             |given: Option<f64>| given.or(self.write_gbs).or(self.read_gbs).unwrap_or(12.0) * GIGA;
         let link = Link {
-            latency: 10.0 * MICRO,
+            latency: 7.0 * MICRO,
             to_device: link_rate(self.write_gbs),
             to_host: link_rate(self.read_gbs),
+            pinned: self.pinned_gbs.map(|rate| rate * GIGA),
         };
         let doubles = match self.limits.doubles {
             // A CPU's doubles take twice the room of floats in the same units.
             Doubles::Unknown if is_cpu || self.fp64_gflops.is_some() => Doubles::Rated,
             stated => stated,
         };
+        let architecture = (!is_cpu).then(|| {
+            let listed = || catalogue::recognise(&self.name, kind)?.sheet.architecture;
+            let named =
+                self.architecture.clone().or_else(listed).and_then(|it| Architecture::named(&it));
+            named.unwrap_or_else(|| Architecture::resembling(&peaks))
+        });
+        let gpu = architecture.as_ref();
         Processor {
             name: self.name.clone(),
             kind,
             architecture: self.architecture.clone(),
             limits: Limits { doubles, ..self.limits },
             compute_units: units,
-            latency: by_kind(1.0, 2.5) * MICRO,
+            latency: by_kind(1.0, 2.4) * MICRO,
             // clpeak stops at the kernel's start. The host learns of its end some time later.
-            dispatch: (self.launch_us.unwrap_or(by_kind(3.0, 5.0)) + by_kind(2.0, 6.0)) * MICRO,
-            near_cache: by_kind(256.0, 128.0) * KIB,
+            dispatch: (self.launch_us.unwrap_or(by_kind(3.0, 5.0)) + by_kind(2.0, 6.1)) * MICRO,
+            queue_interval: gpu.map(|it| it.queue_us * MICRO),
+            near_cache: gpu.map_or(256.0 * KIB, |it| it.near_cache),
             far_cache: self.cache_mib.unwrap_or(by_kind(units.max(4.0), 2.0)) * MIB,
             overlap: by_kind(2.0, 3.0),
-            rates: Rates::from_fn(
-                |rate| if is_cpu { peaks.of_cpu(rate) } else { peaks.of_gpu(rate) },
-            ),
+            rates: gpu
+                .map_or_else(|| Rates::from_fn(|rate| peaks.of_cpu(rate)), |it| it.rates(&peaks)),
+            multiprocessor: gpu.map(|it| it.multiprocessor(&peaks)),
             link: (!is_cpu && !self.shared_memory).then_some(link),
-            error: SHEET_ERROR,
+            error: gpu.map_or(CPU_ERROR, |it| it.error),
         }
     }
 }
@@ -125,15 +138,7 @@ impl Kind {
     }
 }
 
-struct Peaks {
-    clock: f64,
-    units: f64,
-    single: f64,
-    double: f64,
-    memory: f64,
-}
-
-impl Peaks {
+impl Throughput {
     /// A driver that vectorises across work-items, on threads that share their cores in pairs.
     fn of_cpu(&self, rate: Rate) -> f64 {
         use Rate::*;
@@ -175,41 +180,8 @@ impl Peaks {
             PathOps => self.clock * 2.0,
             PathLoads => self.clock,
             GroupOps => self.clock * 8.0,
-        }
-    }
-
-    fn of_gpu(&self, rate: Rate) -> f64 {
-        use Rate::*;
-        let (lanes, words) = (self.single / 2.0, self.memory / 4.0);
-        match rate {
-            WorkItems | Barriers => lanes / 16.0,
-            WorkGroups => self.clock,
-            SingleFlops => self.single * 0.8,
-            DoubleFlops => self.double * 0.8,
-            IntegerOps | DivergentOps | LocalBytes => lanes,
-            Divisions | SpecialOps | IntegerDivisions | Transcendentals => lanes / 8.0,
-            Powers => lanes / 32.0,
-            // Other warps fill these gaps.
-            LoopInstructions | LoopAccesses | ChainCycles => lanes * 32.0,
-            Atomics => self.clock * 4.0,
-            LocalAtomics | Rows | Scattered | Indirect => lanes / 32.0,
-            Shared | Contiguous | Columns => lanes / 3.0,
-            // Work-items that run together share most of what they read again.
-            SharedPastNear => words * 64.0,
-            ContiguousPastNear | ColumnsPastNear => words * 12.0,
-            RowsPastNear => words,
-            // Each access takes a sector of 32 bytes, from a cache of three times the bandwidth.
-            ScatteredPastNear | IndirectPastNear => words * 3.0 / 8.0,
-            SharedPastFar => words * 128.0,
-            ContiguousPastFar | ColumnsPastFar => words * 24.0,
-            RowsPastFar => words * 2.0,
-            ScatteredPastFar | IndirectPastFar => words / 6.0,
-            CachedBytes => self.memory * 6.0,
-            ReadBytes | WrittenBytes => self.memory * 1.4,
-            Wakings => self.clock / 100.0,
-            PathOps => self.clock / 8.0,
-            PathLoads => self.clock / 120.0,
-            GroupOps => lanes / self.units,
+            PathChain => self.clock,
+            _ => f64::INFINITY,
         }
     }
 }

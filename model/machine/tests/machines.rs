@@ -1,5 +1,5 @@
 use devmap_machine::catalogue::entries;
-use devmap_machine::{Copies, Link, Machine};
+use devmap_machine::{Adjustment, Copies, Kind, Link, Machine, Spread};
 use devmap_work::{BufferBytes, Count, Counts, Demand, Launch, Pattern, Stream};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -22,13 +22,17 @@ fn random_demand(random: &mut ChaCha8Rng) -> Demand {
             .map(|pattern| Stream { pattern, accesses: amount(), bytes_reached: amount() })
             .into(),
         local_bytes: 0.0,
+        grid: None,
         is_exact: true,
     }
 }
 
 #[test]
-fn more_work_never_takes_less_time() {
-    let devices: Vec<_> = entries().map(|entry| entry.sheet.processor(entry.kind)).collect();
+fn more_work_never_takes_a_cpu_less_time() {
+    let devices: Vec<_> = entries()
+        .filter(|it| it.kind == Kind::Cpu)
+        .map(|entry| entry.sheet.processor(entry.kind))
+        .collect();
     for seed in 0..20_000 {
         let random = &mut ChaCha8Rng::seed_from_u64(seed);
         let (device, less) = (devices.choose(random).unwrap(), random_demand(random));
@@ -42,8 +46,9 @@ fn more_work_never_takes_less_time() {
             _ => &mut more.counts[*Count::ALL.choose(random).unwrap()],
         };
         *grown = (*grown + 1.0) * random.random_range(0.0..12f64).exp2();
+        let adjustment = Adjustment { factor: 1.0, spread: Spread::of(device, true, None) };
         let [before, after] = [&less, &more]
-            .map(|demand| device.seconds(demand, Copies::of_buffers(demand), 1.0, 1.0));
+            .map(|demand| device.seconds(demand, Copies::of_buffers(demand), 1.0, adjustment));
         assert!(before.kernel > 0.0 && after.total.is_finite(), "seed {seed}");
         assert!(
             after.kernel >= before.kernel * (1.0 - 1e-12)
@@ -54,30 +59,28 @@ fn more_work_never_takes_less_time() {
     }
 }
 
-/// Seconds on the CPU and on the GPU, for work-items that share out flops.
-fn in_groups(items: f64, group: f64, flops: f64) -> [f64; 2] {
-    let mut demand = random_demand(&mut ChaCha8Rng::seed_from_u64(0));
-    (demand.counts, demand.buffers, demand.streams) = Default::default();
-    demand.counts[Count::WorkItems] = items;
-    demand.counts[Count::SingleFlops] = flops;
-    demand.group_size = group;
-    let machine = Machine::named("ryzen-7-3700x+rtx-2080").unwrap();
-    machine.devices.each_ref().map(|device| device.execute(&demand).seconds).into()
-}
-
-#[test]
-fn a_group_below_a_warp_leaves_a_gpus_lanes_idle() {
-    let slowdown = |group| {
-        let [small, full] = [group, 256.0].map(|group| in_groups(1e6, group, 1e14));
-        [0, 1].map(|at| (small[at] / full[at]).round())
-    };
-    assert_eq!([1.0, 16.0, 32.0].map(slowdown), [[1.0, 32.0], [1.0, 2.0], [1.0, 1.0]]);
-}
-
 #[test]
 fn a_second_group_wakes_another_core() {
-    let [one, two] = [64.0, 128.0].map(|items| in_groups(items, 64.0, 0.0)[0]);
+    let cpu = Machine::named("ryzen-7-3700x+rtx-2080").unwrap().devices.cpu;
+    let [one, two] = [64.0, 128.0].map(|items| {
+        let mut demand = random_demand(&mut ChaCha8Rng::seed_from_u64(0));
+        (demand.counts, demand.buffers, demand.streams) = Default::default();
+        (demand.counts[Count::WorkItems], demand.group_size) = (items, 64.0);
+        cpu.execute(&demand).seconds
+    });
     assert!(one < 1e-7 && two > 1e-6, "{one} and {two}");
+}
+
+#[test]
+fn pinned_copies_are_faster_and_small_pageable_ones_slowest() {
+    let gpu = Machine::named("ryzen-7-3700x+v100-pcie").unwrap().devices.gpu;
+    let gbs = |bytes: u64, is_pinned| {
+        bytes as f64 / 1e9 / gpu.transfer(Copies { is_pinned, ..Copies::to_device(bytes) })
+    };
+    let rates = [gbs(1 << 20, false), gbs(1 << 30, false), gbs(1 << 30, true)];
+    assert_eq!(rates.map(f64::round), [4.0, 9.0, 13.0]);
+    let ten = Copies { count: 10.0, is_pinned: true, ..Copies::to_device(10) };
+    assert!(gpu.transfer(ten) < 5.0 * gpu.transfer(Copies { count: 1.0, ..ten }));
 }
 
 #[test]
@@ -88,7 +91,8 @@ fn only_a_device_behind_a_link_pays_for_transfers() {
         BufferBytes { read: 0.0, written: 2e9, whole: 0.0 },
     ];
     let mut machine = Machine::named("apple-m1-cpu+a100").unwrap();
-    machine.devices.gpu.link = Some(Link { latency: 1e-3, to_device: 4e9, to_host: 2e9 });
+    machine.devices.gpu.link =
+        Some(Link { latency: 1e-3, to_device: 4e9, to_host: 2e9, pinned: None });
     let transfers = |launch| {
         let seconds =
             machine.devices.each_ref().map(|it| it.transfer(Copies::of(&launch, &demand)));

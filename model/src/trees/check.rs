@@ -1,6 +1,6 @@
 //! Turns the stored ensemble into the working one, and refuses whatever could mislead or hang.
 
-use super::ensemble::{Ensemble, Input, Node, Stage};
+use super::ensemble::{CODE_COUNTS, Ensemble, Input, Node, Stage};
 use super::stored::{ONE_SWITCH, StoredEnsemble, StoredStage, Tree};
 use crate::Feature;
 
@@ -74,7 +74,9 @@ fn bind(name: &str, network_features: usize) -> Result<Input, String> {
         Some(_) => {
             Err(format!("input '{name}' is not among the network's {network_features} features"))
         }
-        None => (Input::list(0, Feature::ALL).into_iter().find(|input| input.name() == name))
+        None => (Feature::named(name).map(|it| Input::Feature(it as usize)))
+            .or_else(|| CODE_COUNTS.iter().position(|it| *it == name).map(Input::Code))
+            .or_else(|| [Input::Transfer, Input::Wgsize].into_iter().find(|it| it.name() == name))
             .ok_or_else(|| format!("input '{name}' is not a feature that this devmap knows")),
     }
 }

@@ -21,7 +21,23 @@ pub enum Input {
     Feature(usize),
     Network(usize),
     Stage(usize),
+    /// The number is an index into `CODE_COUNTS`.
+    Code(usize),
 }
+
+/// These counts of a work formula are inputs too. `devmap-machine` gives their values.
+pub const CODE_COUNTS: [&str; 10] = [
+    "code.length",
+    "code.registers",
+    "code.scratch_bytes",
+    "code.gathers",
+    "guessed.any",
+    "guessed.loops",
+    "guessed.branches",
+    "guessed.calls",
+    "guessed.sizes",
+    "guessed.launch",
+];
 
 impl Input {
     /// Lists the launch values, the network's outputs and the given features.
@@ -38,17 +54,18 @@ impl Input {
             Self::Feature(index) => Feature::ALL[index].name().to_owned(),
             Self::Network(index) => format!("cnn.{index}"),
             Self::Stage(index) => format!("stage.{index}"),
+            Self::Code(index) => CODE_COUNTS[index].to_owned(),
         }
     }
 
-    /// A stage's output is zero until that stage has run.
+    /// A stage's output is zero until that stage has run, and a count of the code until it is set.
     pub fn value(self, network: &[f32], features: &Features, launch: LaunchFeatures) -> f64 {
         match self {
             Self::Transfer => launch.transfer as f64,
             Self::Wgsize => launch.wgsize as f64,
             Self::Feature(index) => features.0[index],
             Self::Network(index) => network[index].into(),
-            Self::Stage(_) => 0.0,
+            Self::Stage(_) | Self::Code(_) => 0.0,
         }
     }
 }

@@ -8,6 +8,6 @@ mod one_switch;
 mod stored;
 mod surface;
 
-pub use ensemble::{Ensemble, Input};
+pub use ensemble::{CODE_COUNTS, Ensemble, Input};
 pub use stored::*;
 pub use surface::Surface;

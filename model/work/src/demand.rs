@@ -1,5 +1,6 @@
 //! What a launch asks of any device.
 
+use crate::gpu::Grid;
 use crate::program::Slot;
 use crate::{Buffer, Counts, Formula, Number, Pattern, Traffic};
 
@@ -13,6 +14,8 @@ pub struct Demand<N = f64> {
     /// These are in the order of the formula's buffers.
     pub buffers: Vec<BufferBytes<N>>,
     pub streams: Vec<Stream<N>>,
+    /// A GPU is timed by this. It is `None` where only the counts were asked for.
+    pub grid: Option<Grid<N>>,
     /// True if no count is a guess.
     pub is_exact: bool,
 }
@@ -76,7 +79,8 @@ impl<N: Number> Demand<N> {
         };
         let streams = formula.traffic.iter().map(stream).collect();
         let local_bytes = N::from(formula.declared_local_bytes as f64);
-        Self { counts, group_size, local_bytes, buffers, streams, is_exact: formula.is_exact() }
+        let is_exact = formula.is_exact();
+        Self { counts, group_size, local_bytes, buffers, streams, grid: None, is_exact }
     }
 
     /// The bytes that the launch reaches in all its buffers.

@@ -1,11 +1,14 @@
 //! A kernel's work formula, as it is stored.
 
+use crate::gpu::GpuCode;
+use crate::needs::CachedNeeds;
 use crate::program::{Parameter, Program, Slot, Step};
 use crate::{Argument, ArgumentValue, Count, Counts, PartPlace, Passed, Profile};
 use devmap_files::printable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 pub const FORMULA_FORMAT: u32 = 2;
 
@@ -51,9 +54,14 @@ pub struct Formula {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub provisos: Vec<Proviso>,
     pub steps: Program,
+    /// Format 1 lacks this, and gets an approximation when it is read.
+    #[serde(default)]
+    pub gpu: Arc<GpuCode>,
     /// A formula that is made to be stored has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub profile: Option<Profile>,
+    #[serde(skip)]
+    pub needs: CachedNeeds,
 }
 
 /// The steps give each guess about trips and branches its range. Other guesses have none. Format 1
@@ -116,6 +124,14 @@ pub struct Traffic {
     pub accesses: Slot,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Load,
+    Store,
+    Atomic,
+}
+
 /// How an address moves from a work-item to its neighbour, and from an iteration to the next.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -174,12 +190,6 @@ impl Formula {
         self.ids.unwrap_or([0, 1, 2].map(by_dimensions))
     }
 
-    /// The arguments that the work depends on, in order.
-    pub fn needed_arguments(&self) -> Vec<&Argument> {
-        let needed = BTreeSet::from_iter(self.steps.parameters().filter_map(Parameter::position));
-        self.arguments.iter().filter(|argument| needed.contains(&argument.position)).collect()
-    }
-
     /// Gives the values of the parts of the argument at `position`, from what a program passed.
     pub fn parts_of(&self, position: u32, passed: Passed) -> impl Iterator<Item = ArgumentValue> {
         self.arguments.iter().filter_map(move |it| it.value_in(position, passed))
@@ -222,7 +232,7 @@ impl Formula {
             _ if self.results().any(|slot| slot.index() >= self.steps.steps().len()) => {
                 "a count names a step that the formula lacks".into()
             }
-            _ if !self.steps.parameters().all(is_listed) => {
+            _ if !self.steps.parameters().chain(self.gpu.steps.parameters()).all(is_listed) => {
                 "a step names an argument that the formula lacks".into()
             }
             _ if self
@@ -232,9 +242,15 @@ impl Formula {
             {
                 "'traffic' names a buffer that the formula lacks".into()
             }
+            _ if self.steps.parameters().any(|it| matches!(it, Parameter::Counted(_))) => {
+                "only a step of 'gpu' can be 'counted'".into()
+            }
             _ if !self.arguments.iter().all(has_width) => "an integer's width is impossible".into(),
-            _ if self.profile.as_ref().is_some_and(|profile| !profile.is_whole()) => {
-                "'profile' names a step that it lacks".into()
+            _ if !self.gpu.is_whole(self.steps.steps().len(), self.buffers.len()) => {
+                "'gpu' names something that the formula lacks, or has a number out of range".into()
+            }
+            _ if self.profile.as_ref().is_some_and(|profile| !profile.is_whole(&self.gpu)) => {
+                "'profile' names something that the formula lacks".into()
             }
             _ if !self.required_local.iter().flatten().all(is_size) => {
                 "'required_local' is not a size".into()
@@ -262,7 +278,11 @@ impl<'de> Deserialize<'de> for Formula {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut formula = Self::deserialize(deserializer)?;
         formula.counts.fill_absent(&mut formula.steps);
-        formula.check().map(|()| formula).map_err(D::Error::custom)
+        formula.check().map_err(D::Error::custom)?;
+        if formula.gpu.registers == 0 {
+            formula.gpu = GpuCode::approximate(&formula).into();
+        }
+        Ok(formula)
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Launch {
     pub transfer: Option<u64>,
     /// True if the data is where the kernel runs, and stays there.
     pub resident: Option<bool>,
+    /// True if the host's side of each copy is pinned memory.
+    pub pinned: Option<bool>,
     /// How many launches share one transfer.
     pub launch_count: Option<u64>,
     /// How many cores load the memory meanwhile.
@@ -57,6 +59,7 @@ impl Launch {
             taken_at: defaults.taken_at.clone().into_iter().chain(self.taken_at.clone()).collect(),
             transfer: self.transfer.or(defaults.transfer),
             resident: self.resident.or(defaults.resident),
+            pinned: self.pinned.or(defaults.pinned),
             launch_count: self.launch_count.or(defaults.launch_count),
             interferers: self.interferers.or(defaults.interferers),
         }
@@ -149,6 +152,10 @@ impl Launch {
 
     pub fn is_resident(&self) -> bool {
         self.resident == Some(true)
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.pinned == Some(true)
     }
 
     pub fn launches(&self) -> u64 {

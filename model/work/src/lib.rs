@@ -13,7 +13,9 @@ mod demand;
 #[doc(hidden)]
 pub mod domain;
 mod formula;
+pub mod gpu;
 mod launch;
+mod needs;
 mod number;
 mod profile;
 pub mod program;
@@ -35,12 +37,12 @@ pub use columns::LaunchColumns;
 pub use counts::{Count, Counts, MATRIX_SPEEDUP};
 pub use demand::{BufferBytes, Demand, Stream};
 pub use formula::{
-    Assumption, Buffer, Construct, FORMULA_FORMAT, Formula, IdSpan, Leeway, Pattern, Proviso,
-    Traffic,
+    Assumption, Buffer, Construct, Direction, FORMULA_FORMAT, Formula, IdSpan, Leeway, Pattern,
+    Proviso, Traffic,
 };
 pub use launch::{ByLine, DEFAULT_TRIPS, Launch};
-pub use number::{Arithmetic, MAX_COUNT, Number};
-pub use profile::{AccessSite, Direction, LineWork, Profile, SourceLine};
+pub use number::{Arithmetic, MAX_COUNT, Number, THIRD};
+pub use profile::{LineInstructions, LineWork, Profile, SourceLine};
 pub use report::{KernelWork, Whole};
 pub use scalar::{Scalar, ScalarType};
 pub use sizes::{MAX_SIZE, Offset, Sizes};

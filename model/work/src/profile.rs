@@ -1,6 +1,8 @@
-//! What each source line does, and how each address moves.
+//! What each source line does.
 
-use crate::program::{Program, Slot};
+use crate::gpu::{GpuCode, Mix};
+use crate::program::{Effort, Program, Sampler, Slot};
+use crate::{Count, Counts, Formula, Launch, Number};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -10,7 +12,9 @@ pub struct Profile {
     /// A source line names its file by an index into these.
     pub files: Vec<String>,
     pub lines: Vec<LineWork>,
-    pub accesses: Vec<AccessSite>,
+    pub instructions: Vec<LineInstructions>,
+    /// The line of each site of the GPU code.
+    pub sites: Vec<Option<SourceLine>>,
     pub steps: Program,
 }
 
@@ -31,41 +35,41 @@ pub struct LineWork {
     pub amounts: BTreeMap<String, u64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct AccessSite {
+/// Each run of a passage of the GPU code has these instructions from one line.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LineInstructions {
     pub source: Option<SourceLine>,
-    /// An index into the formula's buffers; `None` for other memory.
-    pub buffer: Option<u32>,
-    pub is_local: bool,
-    pub direction: Direction,
-    /// This is `None` where the length varies.
-    pub bytes: Option<u64>,
-    pub times: Slot,
-    /// The constant part of the offset, which tells neighbouring fields.
-    pub displacement: i64,
-    /// The bytes by which the address moves with each local id, with each group id, and with each
-    /// loop's counter from the outermost. A stride is `None` where data or an id changes it.
-    pub item_strides: [Option<Slot>; 3],
-    pub group_strides: [Option<Slot>; 3],
-    pub loop_strides: Vec<Option<Slot>>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Direction {
-    Load,
-    Store,
-    Atomic,
+    pub passage: u32,
+    pub mix: Mix,
 }
 
 impl Profile {
-    /// True if it has every step that it names.
-    pub(crate) fn is_whole(&self) -> bool {
-        let of_accesses = self.accesses.iter().flat_map(|it| {
-            let strides = it.item_strides.iter().chain(&it.group_strides).chain(&it.loop_strides);
-            strides.flatten().copied().chain([it.times])
-        });
-        let mut slots = self.lines.iter().map(|line| line.times).chain(of_accesses);
-        slots.all(|slot| slot.index() < self.steps.steps().len())
+    /// True if it names only what it has, and what `code` has.
+    pub(crate) fn is_whole(&self, code: &GpuCode) -> bool {
+        let sources = self.lines.iter().map(|it| it.source);
+        let sources = sources.chain(self.instructions.iter().map(|it| it.source));
+        sources.chain(self.sites.clone()).flatten().all(|it| (it.file as usize) < self.files.len())
+            && self.lines.iter().all(|line| line.times.index() < self.steps.steps().len())
+            && self.instructions.iter().all(|it| (it.passage as usize) < code.passages.len())
+    }
+}
+
+impl Formula {
+    /// Gives the counts of each source line at a launch. There are none without a profile.
+    pub fn line_counts(&self, launch: &Launch) -> BTreeMap<Option<SourceLine>, Counts<f64>> {
+        let mut lines = BTreeMap::<_, Counts<f64>>::new();
+        let (Some(profile), Ok((values, _))) = (&self.profile, self.values(launch)) else {
+            return lines;
+        };
+        let times =
+            profile.steps.run(&mut Sampler::new(Effort::Quick, |parameter| values.of(parameter)));
+        for line in &profile.lines {
+            let counts = lines.entry(line.source).or_default();
+            for &count in Count::ALL {
+                let amount = line.amounts.get(count.name()).map_or(0.0, |&it| it as f64);
+                counts[count] += amount * times[line.times.index()].to_count();
+            }
+        }
+        lines
     }
 }

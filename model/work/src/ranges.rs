@@ -14,7 +14,8 @@ impl Formula {
             return Counts::from_fn(|_| Range::new(0.0, f64::INFINITY));
         };
         // No count falls as a loop makes more trips, so their extremes give its own.
-        let [low, high] = [0.0, MAX_SIZE as f64].map(|trips| self.step_ranges(&values, trips));
+        let [low, high] =
+            [0.0, MAX_SIZE as f64].map(|trips| self.step_ranges(work, &values, trips));
         let leeway = self.leeway_of(work);
         Counts::from_fn(|count| {
             let at = self.counts[count].index();
@@ -38,10 +39,10 @@ impl Formula {
     }
 
     /// Gives each step's range over all outcomes of the branches, at these trips of the loops.
-    fn step_ranges(&self, values: &Values, trips: f64) -> Vec<Range> {
+    fn step_ranges(&self, work: &Work, values: &Values, trips: f64) -> Vec<Range> {
         use Parameter::*;
         let is_open = |parameter| values.launch.stated(parameter).is_none();
-        let results = self.steps.run(&mut Sampler::new(|parameter| match parameter {
+        let results = self.steps.run(&mut Sampler::new(work.effort, |parameter| match parameter {
             Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_) if is_open(parameter) => trips,
             _ => values.of(parameter),
         }));

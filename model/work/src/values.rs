@@ -1,5 +1,6 @@
 //! Gives a formula's parameters their values.
 
+use crate::gpu::UNTOLD_ARGUMENT;
 use crate::program::Parameter;
 use crate::{Formula, Launch, Scalar, ScalarType};
 
@@ -18,14 +19,18 @@ pub(crate) struct Values<'l> {
 impl Values<'_> {
     pub fn of(&self, parameter: Parameter) -> f64 {
         let size = |sizes: [u64; 3], at: u8| sizes[usize::from(at)] as f64;
-        let given = |position| self.arguments.iter().find(|it| it.0 == position).map(|it| it.1);
+        let needed = |position| self.arguments.iter().find(|it| it.0 == position).map(|it| it.1);
+        let stated = |position| self.launch.argument(self.formula.argument(position)?);
+        let given = |position| {
+            needed(position).or_else(|| stated(position)).unwrap_or(UNTOLD_ARGUMENT.into())
+        };
         let whole = |position| match given(position) {
-            Some(Scalar::Whole(whole)) => whole,
+            Scalar::Whole(whole) => whole,
             _ => 0,
         };
         let fraction = |position| {
             let part = self.formula.argument(position).and_then(|it| it.part.as_ref());
-            let real = given(position).map_or(0.0, Scalar::to_f64);
+            let real = given(position).to_f64();
             let is_float = part.is_some_and(|part| part.ty == ScalarType::Float);
             Scalar::fraction(
                 if is_float { f64::from(real as f32) } else { real }.clamp(-1e60, 1e60),

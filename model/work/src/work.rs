@@ -1,6 +1,7 @@
 //! A formula's value at one launch.
 
-use crate::program::{Parameter, Sampler};
+use crate::gpu::Grid;
+use crate::program::{Effort, Parameter, Sampler};
 use crate::values::Values;
 use crate::{
     ANY_SIZE, Assumption, Buffer, Construct, Demand, Formula, IdSpan, Launch, LaunchError, Leeway,
@@ -18,6 +19,7 @@ pub struct Work {
     pub assumptions: Vec<Assumption>,
     /// True if some of those leave the counts themselves in doubt, and not just a buffer's size.
     pub(crate) has_doubtful_counts: bool,
+    pub(crate) effort: Effort,
 }
 
 impl Formula {
@@ -25,39 +27,29 @@ impl Formula {
     /// Any part of an argument that it lacks is assumed.
     pub fn evaluate(&self, launch: &Launch) -> Result<Work, LaunchError> {
         self.validate(launch)?;
-        self.work(launch, false)
+        self.work(launch, Effort::Full)
     }
 
-    /// Evaluates with fewer terms of any sum that has no closed form, for a search over launches.
-    pub fn estimate(&self, launch: &Launch) -> Result<Work, LaunchError> {
-        self.work(launch, true)
-    }
-
-    /// True if the work depends on the work-group size.
-    pub fn uses_local(&self) -> bool {
-        self.steps.parameters().any(|it| matches!(it, Parameter::Local(_) | Parameter::Groups(_)))
-    }
-
-    fn work(&self, launch: &Launch, is_rough: bool) -> Result<Work, LaunchError> {
+    /// Evaluates a launch without checking that a device would take it.
+    pub fn work(&self, launch: &Launch, effort: Effort) -> Result<Work, LaunchError> {
         let (values, mut assumptions) = self.values(launch)?;
-        let parameter = |parameter| values.of(parameter);
-        let mut sampler =
-            if is_rough { Sampler::rough(parameter) } else { Sampler::new(parameter) };
+        let mut sampler = Sampler::new(effort, |parameter| values.of(parameter));
         let results = self.steps.run(&mut sampler);
-        let stated = self.stated_local(launch);
-        let mut demand = Demand::of(self, &results, stated.map_or(0, Sizes::product) as f64);
         let [global, local] =
             [values.global, values.local].map(|it| Sizes::new(it).expect("they were sizes"));
+        let group_size = if self.states_local(launch) { local.product() } else { 0 };
+        let mut demand = Demand::of(self, &results, group_size as f64);
         let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
         assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
         assumptions.extend(self.assumed_of_sizes(launch, global, local));
         assumptions.extend(sampler.has_sampled.then(|| {
             of_launch("a sum with no closed form was estimated from a sample of its terms".into())
         }));
+        demand.grid = Some(Grid::of(self, &mut sampler, &results, demand.group_size));
         let has_doubtful_counts = !assumptions.is_empty();
         assumptions.extend(self.apply_sizes(launch, &mut demand));
         demand.is_exact &= assumptions.is_empty();
-        Ok(Work { global, local, demand, assumptions, has_doubtful_counts })
+        Ok(Work { global, local, demand, assumptions, has_doubtful_counts, effort })
     }
 
     /// Applies the sizes of memory that `launch` gives, and says which it lacks.
@@ -92,14 +84,19 @@ impl Formula {
         self.required_local.and_then(Sizes::new).or(launch.stated_local())
     }
 
+    /// False where the driver chooses the work-group.
+    fn states_local(&self, launch: &Launch) -> bool {
+        self.required_local.is_some() || launch.group_size().is_some_and(|size| size > 0)
+    }
+
     /// Looks the launch's values up, and says which parts of arguments it had to assume.
     pub(crate) fn values<'l>(
         &'l self,
         launch: &'l Launch,
     ) -> Result<(Values<'l>, Vec<Assumption>), LaunchError> {
-        let needed = self.needed_arguments();
-        let missing = needed.iter().filter(|it| launch.argument(it).is_none());
-        let (parts, wholes): (Vec<_>, Vec<_>) = missing.copied().partition(|it| it.part.is_some());
+        let needed = || self.needs().arguments.iter().map(|&at| &self.arguments[at]);
+        let missing = needed().filter(|it| launch.argument(it).is_none());
+        let (parts, wholes): (Vec<_>, Vec<_>) = missing.partition(|it| it.part.is_some());
         let Some(global) = launch.global.filter(|_| wholes.is_empty()) else {
             let arguments = wholes.into_iter().map(|it| it.name.clone()).collect();
             return Err(LaunchError::Missing { global: launch.global.is_none(), arguments });
@@ -120,7 +117,7 @@ impl Formula {
             launch,
             global: global.get(),
             local: self.stated_local(launch).unwrap_or_else(|| global.usual_local()).get(),
-            arguments: needed.iter().map(|it| (it.position, value(it))).collect(),
+            arguments: needed().map(|it| (it.position, value(it))).collect(),
         };
         Ok((values, assumed.collect()))
     }
@@ -129,15 +126,15 @@ impl Formula {
         let is_partial = !local.divides(global);
         let is_shaped =
             launch.local.is_none() && self.required_local.is_none() && global.get()[1..] != [1, 1];
-        let of_group = match self.stated_local(launch) {
-            None if self.uses_local() => Some(format!(
+        let of_group = match self.states_local(launch) {
+            false if self.uses_local() => Some(format!(
                 "the work depends on the work-group size, which the driver chooses; assumed \
                  {local}, unless 'local' is given"
             )),
-            Some(_) if is_shaped && self.uses_local() => Some(format!(
+            true if is_shaped && self.uses_local() => Some(format!(
                 "the work depends on the work-group's shape; assumed {local}, unless 'local' is given"
             )),
-            Some(_) if is_partial && self.uses_local() => {
+            true if is_partial && self.uses_local() => {
                 Some("the last work-group is not full, but counts as if it were".into())
             }
             _ => None,

@@ -104,13 +104,14 @@ fn a_sum_equals_the_count_of_its_points() {
                 ids.flat_map(|[a, b, c]| counters().map(move |[d, e]| [n, m, a, b, c, d, e]));
             let inside = points.filter(|point| guards.iter().all(|guard| guard.at(point) >= 0));
             let expected: i64 = inside.map(|point| value.at(&point)).sum();
-            let mut sampler = Sampler::new(|parameter| match parameter {
-                Parameter::Argument { position, .. } => [n, m][position as usize] as f64,
-                Parameter::Global(0) => (groups * size) as f64,
-                Parameter::Local(0) => size as f64,
-                Parameter::Groups(0) => groups as f64,
-                _ => 1.0,
-            });
+            let mut sampler =
+                Sampler::new(devmap_work::program::Effort::Full, |parameter| match parameter {
+                    Parameter::Argument { position, .. } => [n, m][position as usize] as f64,
+                    Parameter::Global(0) => (groups * size) as f64,
+                    Parameter::Local(0) => size as f64,
+                    Parameter::Groups(0) => groups as f64,
+                    _ => 1.0,
+                });
             let values = program.run(&mut sampler);
             if !sampler.has_sampled {
                 let launch = format!("n={n} m={m} {groups}x{size}");

@@ -38,14 +38,14 @@ pub struct Block<'c> {
 
 impl<'m> Canonical<'m> {
     /// Fails, with the reason, on a kernel that cannot be judged.
-    pub fn new(kernel: Value<'m>, keep_lines: bool, budget: &Budget) -> Result<Self, String> {
+    pub fn new(kernel: Value<'m>, is_for_work: bool, budget: &Budget) -> Result<Self, String> {
         assert!(kernel.is_definition());
         let mut request = CopyRequest {
             max_instructions: MAX_INSTRUCTIONS,
             max_repeated: MAX_REPEATED_INSTRUCTIONS,
             max_depth: MAX_CALL_DEPTH,
             inlining_left: budget.instructions.get(),
-            keep_lines,
+            is_for_work,
             ..CopyRequest::default()
         };
         // SAFETY: `kernel` is a live function with a body, which the shim only reads.

@@ -12,7 +12,8 @@ pub struct CopyRequest {
     pub max_depth: u64,
     /// This much of the module's budget is left. Making the copy lowers it.
     pub inlining_left: u64,
-    pub keep_lines: bool,
+    /// The copy keeps its source lines and its requests to unroll.
+    pub is_for_work: bool,
     pub over_budget: bool,
     pub over_module_budget: bool,
     pub too_large: bool,

@@ -179,6 +179,17 @@ impl<'m> Value<'m> {
         llvm!(Self::from_raw(LLVMMetadataAsValue(LLVMGetTypeContext(self.ty().0), node)))
     }
 
+    /// True for the branch that closes a loop with metadata. In a copy, that asks for unrolling.
+    pub fn has_loop_metadata(self) -> bool {
+        let name = c"llvm.loop";
+        self.is_instruction() && llvm!(LLVMHasMetadata(self.0)) != 0 && {
+            let context = llvm!(LLVMGetTypeContext(self.ty().0));
+            let kind =
+                llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr(), name.count_bytes() as u32));
+            !llvm!(LLVMGetMetadata(self.0, kind)).is_null()
+        }
+    }
+
     pub fn is_definition(self) -> bool {
         self.is_function() && llvm!(LLVMIsDeclaration(self.0)) == 0
     }

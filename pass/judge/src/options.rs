@@ -40,6 +40,7 @@ pub const OPTIONS: &[Definition] = &[
     option("trips", "[LINE=]N", "The trips of the loops that depend on data, or of the one at a source line"),
     option("taken", "[LINE=]P", "The share of runs that take the branches on data, or the one at a source line"),
     switch("resident", "The data is where the kernel runs, and stays there"),
+    switch("pinned", "The host's memory is pinned, so that copies need no staging"),
     option("launch-count", "N", "Launches that share one transfer; 1 by default"),
     option("interferers", "N", "Cores that load the memory; each device's slowdown model stretches its time"),
     option("launches", "CSV", "A table of kernel,transfer,wgsize or kernel,global,local,args, with an optional file column"),
@@ -120,6 +121,7 @@ impl Options {
             "arg" => launch.arguments.extend(ArgumentValue::parse_list(value)?),
             "trips" => launch.set_trips(value)?,
             "taken" => launch.set_taken(value)?,
+            "pinned" => launch.pinned = Some(parse_switch(value)?),
             "resident" => launch.resident = Some(parse_switch(value)?),
             "launch-count" => launch.launch_count = Some(check_launch_count(parse_count(value)?)?),
             "interferers" => launch.interferers = Some(parse_count(value)?),
@@ -174,6 +176,7 @@ impl Options {
             ("local", text(launch.local)),
             ("trips", text(launch.trips)),
             ("resident", text(launch.is_resident().then_some(true))),
+            ("pinned", text(launch.is_pinned().then_some(true))),
             ("launch-count", text(launch.launch_count)),
             ("interferers", text(launch.interferers)),
         ];

@@ -1,7 +1,8 @@
 //! Decides by each device's predicted time.
 
 use crate::Assumed;
-use devmap_machine::{Prediction, PredictionError, Predictor};
+use devmap_machine::{Finding, Prediction, PredictionError, Predictor, diagnose};
+use devmap_model::PerDevice;
 use devmap_work::{Assumption, Launch, Scaling, Sizes};
 use std::sync::Arc;
 
@@ -31,6 +32,11 @@ impl Timing {
             Some(assumed) => assumed.p_gpu(&self.predictor, &self.prediction),
             None => self.prediction.p_gpu(),
         }
+    }
+
+    /// Says which lines take each device's time, if the judge was storing its formulas.
+    pub fn findings(&self) -> PerDevice<Vec<Finding>> {
+        diagnose(&self.predictor, &self.launch, &self.prediction)
     }
 
     /// The work-group, unless the driver chooses it.

@@ -121,7 +121,7 @@ pub(crate) fn of_options(
 
 /// Names an option that has changed none of the decisions, and could not have.
 pub(crate) fn unused_option(options: &Options, decisions: &[Decision]) -> Option<String> {
-    const FOR_TIMES: [&str; 10] = [
+    const FOR_TIMES: [&str; 11] = [
         "global",
         "grid",
         "offset",
@@ -130,6 +130,7 @@ pub(crate) fn unused_option(options: &Options, decisions: &[Decision]) -> Option
         "trips",
         "taken",
         "resident",
+        "pinned",
         "launch-count",
         "interferers",
     ];
@@ -139,10 +140,11 @@ pub(crate) fn unused_option(options: &Options, decisions: &[Decision]) -> Option
         return Some(format!(
             "a classifier has no use for '{name}'; leave it out, or let a machine's times decide"
         ));
-    } else if launch.is_resident() && launch.transfer.is_some() {
-        return Some(
-            "'resident' says that nothing is moved, so 'transfer' would do nothing".into(),
-        );
+    } else if launch.is_resident() && (launch.transfer.is_some() || launch.is_pinned()) {
+        let idle = if launch.is_pinned() { "pinned" } else { "transfer" };
+        return Some(format!(
+            "'resident' says that nothing is moved, so '{idle}' would do nothing"
+        ));
     }
     let formulas = decisions.iter().map(|it| Some(&**it.timing()?.predictor.formula()));
     let formulas = formulas.collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;

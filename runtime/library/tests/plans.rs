@@ -10,8 +10,12 @@ use rand::{RngExt, SeedableRng};
 fn processors(rates: [Option<f64>; 2]) -> PerDevice<Processor> {
     let mut processors = Machine::named("ryzen-7-3700x+rtx-2080").unwrap().devices;
     for (device, rate) in Device::BOTH.into_iter().zip(rates) {
-        processors[device].link =
-            rate.map(|rate| Link { latency: 0.25, to_device: rate, to_host: rate / 2.0 });
+        processors[device].link = rate.map(|rate| Link {
+            latency: 0.25,
+            to_device: rate,
+            to_host: rate / 2.0,
+            pinned: None,
+        });
     }
     processors
 }

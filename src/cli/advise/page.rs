@@ -1,8 +1,9 @@
-//! The advice as one HTML page, with no script and nothing to fetch.
+//! The advice as one HTML page.
 
 use super::words;
+use crate::html::{escape, page};
 use devmap::advice::Advice;
-use devmap_files::{printable, show_seconds};
+use devmap_files::show_seconds;
 use devmap_model::{Device, PerDevice};
 
 const STYLE: &str = include_str!("page.css");
@@ -10,6 +11,7 @@ const STYLE: &str = include_str!("page.css");
 const TIME_COLUMNS: PerDevice<usize> = PerDevice { cpu: 2, gpu: 4 };
 
 pub fn write(advice: &Advice, command: &str) -> String {
+    let title = format!("devmap advise: {command}");
     let (command, machine) = (escape(command), escape(&advice.machine));
     let answer = escape(&words::answer(advice).join(" "));
     let paragraphs = |class: &str, lines: Vec<String>| -> String {
@@ -19,27 +21,16 @@ pub fn write(advice: &Advice, command: &str) -> String {
     let (warnings, notes) =
         (paragraphs("warning", warnings), paragraphs("note", words::notes(advice)));
     let (totals, table) = (totals(advice), table(advice));
-    format!(
-        r#"<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>devmap advise: {command}</title>
-<style>
-{STYLE}</style>
-</head>
-<body>
-<p class="note">Predicted times of <code>{command}</code> on {machine}</p>
+    let body = format!(
+        r#"<p class="note">Predicted times of <code>{command}</code> on {machine}</p>
 <h1>{answer}</h1>
 {warnings}<h2>Whole program</h2>
 {totals}<h2>Kernels</h2>
 <div class="wide">
 {table}</div>
-{notes}</body>
-</html>
-"#
-    )
+{notes}"#
+    );
+    page(&title, STYLE, &body)
 }
 
 /// Draws a bar for each device and for the split, with the transfers at its end.
@@ -91,9 +82,4 @@ fn table(advice: &Advice) -> String {
 
 fn bar(class: &str, share: f64) -> String {
     format!("<i class=\"{class}\" style=\"width: {:.2}%\"></i>", 100.0 * share.max(0.0))
-}
-
-/// Keeps a user's text from being read as markup. It is not enough within an attribute.
-fn escape(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -1,5 +1,6 @@
 //! `devmap explain`
 
+mod page;
 mod times;
 
 use crate::decide;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 const EXAMPLES: &str = "\
 Examples:
   devmap explain matmul.cl --machine ryzen-7-3700x+rtx-2080 --global 512x512 --arg n=512
+  devmap explain transpose.cl --local 32x8 --html transpose.html
   devmap explain matmul.cl --machine my-machine --global NxN --arg n=N --svg times.svg
   devmap explain saxpy.cl --platform amd-tahiti --transfer 64MiB --wgsize 256
   devmap explain kernels.cl --kernel nbody --svg nbody.svg";
@@ -24,7 +26,7 @@ Examples:
 /// The report's launch has this value for the variable. The sweep goes through all.
 const SHOWN_VALUE: u64 = 256;
 
-/// Say why a kernel gets its device, and at which sizes the answer changes
+/// Say which lines cost most and why, and at which sizes the answer changes
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -33,6 +35,9 @@ pub struct Arguments {
     /// Plot both times over the launch's variable; for a classifier, draw the decision map
     #[arg(long, value_name = "OUT.svg")]
     svg: Option<PathBuf>,
+    /// Write one page with the shaded source, a roofline and the break-even plot
+    #[arg(long, value_name = "OUT.html")]
+    html: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,23 +48,34 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { file, svg, json, options, clang } = arguments;
+    let Arguments { file, svg, html, json, options, clang } = arguments;
     let (template, mut given) = (options.template(), options.options_at(SHOWN_VALUE));
     if given.timing_machine().is_none() {
         given = options.options();
     }
-    let judge = Judge::load(given)?;
+    let judge = Judge::load(given)?.storing();
+    ensure!(
+        html.is_none() || judge.machine().is_some(),
+        "--html shows a machine's times, which a classifier has none of"
+    );
     let (options, mut frontend) = (&judge.options, decide::frontend(&judge, clang));
     frontend.flags.insert(0, "-gline-tables-only".into());
     let inputs = judge.input_files().into_iter().chain([file.clone()]);
-    let guard = Guard::new(svg.iter().chain(&options.report), inputs, &mut frontend)?;
+    let guard = Guard::new(svg.iter().chain(&html).chain(&options.report), inputs, &mut frontend)?;
     frontend.with_module(&file, |loaded| {
         guard.check_includes()?;
         let judged = decide::decide_one(&judge, loaded.module(), &file)?;
         let (decisions, svg) = (&judged.report.kernels, svg.as_deref());
         ensure!(!decisions.is_empty(), "{}: there is no kernel to explain", file.display());
         if let Some(machine) = judge.machine() {
-            return times::run(decisions, machine, &template, options.min_confidence, svg, json);
+            return times::run(
+                decisions,
+                machine,
+                &template,
+                options.min_confidence,
+                [svg, html.as_deref()],
+                json,
+            );
         }
         let model = judge.classifier().expect("what has no machine has a classifier");
         let all = judged.decisions().map(|(kernel, decision)| {

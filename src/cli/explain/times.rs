@@ -1,23 +1,26 @@
 //! `devmap explain` with a machine: what bounds each device, and where the faster one changes.
 
+use super::page;
 use crate::output::{columns, print, print_json};
 use anyhow::ensure;
 use devmap::plot;
 use devmap::sweep::{Sweep, sweep};
 use devmap_files::{printable, show_seconds, write_atomic};
 use devmap_judge::{Decision, Timing};
-use devmap_machine::{Bound, Machine, Prediction};
-use devmap_model::Device;
+use devmap_machine::{Bound, Finding, Machine, Prediction};
+use devmap_model::{Device, PerDevice};
 use devmap_work::LaunchTemplate;
 use serde::Serialize;
 use std::path::Path;
 
 #[derive(Serialize)]
-struct Explanation<'a> {
+pub(super) struct Explanation<'a> {
     #[serde(flatten)]
-    decision: &'a Decision,
+    pub decision: &'a Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
-    sweep: Option<Sweep>,
+    pub sweep: Option<Sweep>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<PerDevice<Vec<Finding>>>,
 }
 
 pub fn run(
@@ -25,12 +28,13 @@ pub fn run(
     machine: &Machine,
     template: &LaunchTemplate,
     min_confidence: f64,
-    svg: Option<&Path>,
+    [svg, html]: [Option<&Path>; 2],
     json: bool,
 ) -> anyhow::Result<()> {
     let explain = |decision| Explanation {
         decision,
         sweep: decision.timing().and_then(|timing| sweep(timing, template)),
+        findings: decision.timing().map(Timing::findings),
     };
     let all: Vec<Explanation> = decisions.iter().map(explain).collect();
     if let Some(svg) = svg {
@@ -42,26 +46,32 @@ pub fn run(
         );
         write_atomic(svg, plot::times::draw(&panels, machine)?.as_bytes())?;
     }
+    if let Some(html) = html {
+        write_atomic(html, page::write(&all, machine, min_confidence)?.as_bytes())?;
+    }
     if json {
         let (platform, model) = (&machine.name, machine.identity());
         return Ok(print_json(
             &serde_json::json!({"format": 1, "platform": platform, "model": model, "kernels": all}),
         )?);
     }
-    let text = |Explanation { decision, sweep }: &Explanation| {
+    let text = |Explanation { decision, sweep, findings }: &Explanation| {
         let (sentence, model) = (decision.sentence(min_confidence), machine.identity());
         let Some(timing) = decision.timing() else {
             return format!("{}\n", sentence.by(decision.model(&model)));
         };
+        let why =
+            findings.as_ref().map_or_else(String::new, |it| dearest_lines(decision, timing, it));
         let (title, body) = match sweep {
-            Some(sweep) if template.variable().is_none() => {
-                (sentence.to_string(), breakdown(machine, timing) + "\n" + &sweep_table(sweep))
-            }
+            Some(sweep) if template.variable().is_none() => (
+                sentence.to_string(),
+                breakdown(machine, timing) + &why + "\n" + &sweep_table(sweep),
+            ),
             Some(sweep) => (
                 format!("{}: {}", printable(&decision.name), break_even(sweep)),
                 sweep_table(sweep),
             ),
-            None => (sentence.to_string(), breakdown(machine, timing)),
+            None => (sentence.to_string(), breakdown(machine, timing) + &why),
         };
         let notes: String =
             timing.assumptions().map(|assumption| format!("\nnote: {assumption}")).collect();
@@ -83,6 +93,9 @@ fn breakdown(machine: &Machine, timing: &Timing) -> String {
         line("", &|it| format!("{}: {}", it.name(), machine.devices[it].name)),
         line("bound by", &|it| seconds[it].bound.name().to_owned()),
         line("total", &|it| show_seconds(seconds[it].total)),
+        line("  9 times in 10", &|it| {
+            format!("{} to {}", show_seconds(seconds[it].low), show_seconds(seconds[it].high))
+        }),
     ];
     for bound in Bound::ALL {
         let share = |it: Device| {
@@ -102,6 +115,35 @@ fn breakdown(machine: &Machine, timing: &Timing) -> String {
         lines.push(line("  under load", &stretch));
     }
     columns("  ", &lines)
+}
+
+fn dearest_lines(
+    decision: &Decision,
+    timing: &Timing,
+    findings: &PerDevice<Vec<Finding>>,
+) -> String {
+    let of_device = |device: Device| {
+        let row = |finding: &Finding| {
+            let place = match (finding.file.as_deref(), finding.line) {
+                (Some(file), Some(line)) if Path::new(&decision.file).ends_with(file) => {
+                    format!("line {line}")
+                }
+                (Some(file), Some(line)) => format!("{}:{line}", printable(file)),
+                _ if finding.share.is_some() => "no line".to_owned(),
+                _ => "launch".to_owned(),
+            };
+            [
+                place,
+                page::percent(finding.share),
+                finding.words(timing.prediction.seconds[device].kernel),
+            ]
+        };
+        let rows = Vec::from_iter(findings[device].iter().map(row));
+        (!rows.is_empty()).then(|| {
+            format!("\nWhere the {}'s kernel time goes:\n{}", device.name(), columns("  ", &rows))
+        })
+    };
+    [Device::Gpu, Device::Cpu].into_iter().filter_map(of_device).collect()
 }
 
 /// Gives text such as `CPU, then GPU from N = 412`

@@ -3,8 +3,8 @@
 use super::graph::{Code, Form, Operand};
 use super::interval::Interval;
 use crate::header::names::words;
-use devmap_work::program::Function;
-use devmap_work::{MAX_COUNT, Number};
+use devmap_work::program::{Allowance, Function};
+use devmap_work::{MAX_COUNT, Number, THIRD};
 use std::fmt::Display;
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -25,10 +25,13 @@ impl<'c> Expr<'c> {
     pub(crate) fn looped_sum(
         code: &'c Code,
         [from, count]: [Self; 2],
-        height: u8,
+        Allowance { height, quick, .. }: Allowance,
         term: impl FnOnce(Self) -> Self,
     ) -> Self {
-        let index = code.push(Form::Index { height }, vec![from.operand(), count.operand()]);
+        let index = code.push(
+            Form::Index { height, terms: quick as u32 },
+            vec![from.operand(), count.operand()],
+        );
         let term = term(Self::Node(code, index));
         code.forget_from(index);
         Self::Node(code, code.push(Form::Total, vec![term.operand()]))
@@ -186,13 +189,28 @@ impl Number for Expr<'_> {
             Self::Constant(1.0) => self,
             Self::Constant(2.0) => self * self,
             Self::Constant(3.0) => self * self * self,
+            Self::Constant(THIRD) => Self::call("cbrt", [self], |[a]| a.cbrt()),
             Self::Constant(0.5) => Self::call("sqrt", [self], |[a]| a.sqrt()),
+            Self::Constant(4.0) => (self * self) * (self * self),
+            Self::Constant(0.25) => self.powf(0.5.into()).powf(0.5.into()),
             _ => Self::call("devmap_pow", [self, exponent], |[a, b]| a.powf(b)),
         }
     }
 
     fn ln(self) -> Self {
         Self::call("log", [self], |[a]| a.ln())
+    }
+
+    fn floor(self) -> Self {
+        match self.interval() {
+            Interval { is_whole: true, .. } => self,
+            Interval { least, most, .. } => Self::call("devmap_floor", [self], |[a]| a.floor())
+                .within(Interval::whole(least.floor(), most.floor())),
+        }
+    }
+
+    fn known(self) -> Option<f64> {
+        if let Self::Constant(value) = self { Some(value) } else { None }
     }
 
     fn if_positive(self, then: Self, otherwise: Self) -> Self {

@@ -40,6 +40,8 @@ pub(super) enum Form {
     /// Opens a loop, from the first operand and for as many terms as the second.
     Index {
         height: u8,
+        /// An outermost loop adds at most this many, nested ones included.
+        terms: u32,
     },
     /// Adds its operand up, and closes that loop.
     Total,

@@ -3,7 +3,6 @@
 use super::expr::Expr;
 use super::graph::{Code, Form, Node, Operand};
 use super::wrap::wrapped;
-use devmap_work::program::allowance;
 use std::collections::HashSet;
 
 /// A longer expression gets a variable, which also bounds how deep its brackets nest.
@@ -67,7 +66,9 @@ impl Writer {
                 self.text += &format!("\n  /* {heading} */\n");
                 return (String::new(), Precedence::Atom);
             }
-            Form::Index { height } => return (self.open_sum(node, *height), Precedence::Atom),
+            Form::Index { height, terms } => {
+                return (self.open_sum(node, *height, *terms), Precedence::Atom);
+            }
             Form::Total => (self.close_sum(node), Precedence::Atom),
             _ if uses == 0 => return (String::new(), Precedence::Atom),
             _ => self.expression(node),
@@ -110,11 +111,11 @@ impl Writer {
         }
     }
 
-    fn open_sum(&mut self, node: &Node, height: u8) -> String {
+    fn open_sum(&mut self, node: &Node, height: u8, terms: u32) -> String {
         let [from, count] = [0, 1].map(|at| self.operand(node.operands[at], Precedence::Choice));
         let allowance = match self.open_sums.last() {
             Some(outer) => format!("{outer}.allowance"),
-            None => literal(allowance(height)),
+            None => literal(terms.into()),
         };
         let sum = self.fresh("sum");
         self.line(&format!(

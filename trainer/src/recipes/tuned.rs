@@ -277,7 +277,7 @@ impl Trainer<'_> {
                 Input::Transfer => (Part::Launch, transfer),
                 Input::Wgsize => (Part::Launch, wgsize),
                 Input::Feature(_) => (Part::Features, FEATURE_DRAWS),
-                Input::Network(_) | Input::Stage(_) => (Part::Network, 1),
+                Input::Network(_) | Input::Stage(_) | Input::Code(_) => (Part::Network, 1),
             };
             if self.without.contains(&part) { 0 } else { draws }
         };
@@ -325,7 +325,7 @@ fn column(input: Input, values: ArrayView1<f64>) -> Column {
         Input::Feature(index) => {
             Column::on_scale(values, |bin| Feature::ALL[index].value_at(bin + 0.5))
         }
-        Input::Network(_) | Input::Stage(_) => {
+        Input::Network(_) | Input::Stage(_) | Input::Code(_) => {
             let most = values.fold(f64::MIN_POSITIVE, |most, &value| most.max(value));
             Column::on_scale(values, |bin| (bin + 0.5) * most / 64.0)
         }

@@ -5,6 +5,7 @@ mod rates;
 mod recipe;
 mod row;
 mod scores;
+mod shipped;
 mod table;
 
 pub use rates::{Timed, fit_device};
@@ -12,4 +13,5 @@ pub use recipe::{Extent, TimingRecipe, TrainedMachine};
 pub use row::TimedRow;
 pub(crate) use scores::score_machine;
 pub use scores::{DeviceScores, TimingEvaluation, TimingOutcome, TimingScores};
+pub use shipped::{PublishedTime, train_shipped};
 pub use table::{TimedEntry, read_timed};

@@ -4,7 +4,7 @@
 //! scale that all rates of its resource share, so a few rows move the rates together.
 
 use crate::adam::Adam;
-use devmap_machine::{Doubles, Execution, Processor, Rate, Rates};
+use devmap_machine::{Doubles, Execution, Method, Processor, Rate, Rates, Resource};
 use devmap_work::Count;
 use devmap_work::Demand;
 
@@ -22,10 +22,16 @@ const OWN_SPREAD: f64 = 1.0;
 /// by judgement.
 const SHARED_SPREAD: f64 = 3.0;
 
-/// The offsets of the logarithms: each rate's, each resource's, and the latency's.
-type Offsets = [f64; Rate::ALL.len() + 4];
+/// A GPU's architecture tells its rates' proportions, so a rate's own scale and its resource's are
+/// expected to be only this far from 0. The value is tuned on published times.
+const ARCHITECTURE_SPREAD: f64 = 0.25;
+
+/// The offsets of the logarithms: each rate's, each resource's, the latency's, and one that all of a
+/// GPU's rates share.
+type Offsets = [f64; WHOLE_GPU + 1];
 const RESOURCES: usize = Rate::ALL.len();
-const LATENCY: usize = RESOURCES + 3;
+const LATENCY: usize = RESOURCES + Resource::COUNT;
+const WHOLE_GPU: usize = LATENCY + 1;
 
 pub struct Timed<'d> {
     pub demand: &'d Demand,
@@ -76,7 +82,9 @@ pub fn fit_device(start: &Processor, times: &[Timed]) -> Processor {
 impl Fit {
     fn processor(&self) -> Processor {
         let offset = |rate: Rate| {
-            self.offsets[rate as usize] + self.offsets[RESOURCES + rate.resource() as usize]
+            self.offsets[rate as usize]
+                + self.offsets[RESOURCES + rate.resource() as usize]
+                + self.offsets[WHOLE_GPU]
         };
         Processor {
             rates: Rates::from_fn(|rate| self.device.rates[rate] / offset(rate).exp()),
@@ -103,13 +111,17 @@ impl Fit {
     /// Gives the gradient, and sets the loss.
     fn gradient(&mut self, times: &[Timed], amounts: &[Rates]) -> Offsets {
         let device = self.processor();
-        let spread = |at: usize| if at < RESOURCES { OWN_SPREAD } else { SHARED_SPREAD };
+        let is_by_warps = device.method() == Method::Warps;
+        let spread = |at: usize| match at {
+            ..LATENCY if is_by_warps => ARCHITECTURE_SPREAD,
+            ..RESOURCES => OWN_SPREAD,
+            _ => SHARED_SPREAD,
+        };
         let mut gradient: Offsets = std::array::from_fn(|at| self.offsets[at] / spread(at).powi(2));
         self.loss =
             self.offsets.iter().zip(gradient).map(|(offset, slope)| offset * slope / 2.0).sum();
         for (timed, amounts) in times.iter().zip(amounts) {
-            let Execution { seconds, terms } =
-                Execution::new(amounts, &device.rates, device.overlap);
+            let Execution { seconds, terms, .. } = device.execution(amounts);
             let predicted = device.latency + seconds;
             let error = (predicted / timed.seconds).ln() / NOISE;
             // The pseudo-Huber loss.
@@ -117,7 +129,9 @@ impl Fit {
             self.loss += timed.weight * root;
             let by_seconds = timed.weight * error / root / NOISE / predicted;
             gradient[LATENCY] += by_seconds * device.latency;
-            for (rate, seconds) in terms.iter() {
+            gradient[WHOLE_GPU] += if is_by_warps { by_seconds * seconds } else { 0.0 };
+            for &rate in device.method().rates() {
+                let seconds = terms[rate];
                 gradient[rate as usize] += by_seconds * seconds;
                 gradient[RESOURCES + rate.resource() as usize] += by_seconds * seconds;
             }

@@ -104,7 +104,7 @@ impl TimingRecipe {
         let loaded =
             files.as_ref().map(|files| Correction::uncached(name.as_ref(), files)).transpose()?;
         Ok(TrainedMachine {
-            machine: Machine::new(name.to_owned(), devices, loaded),
+            machine: Machine::new(name.to_owned(), devices, loaded.map(Arc::new)),
             correction: files,
         })
     }

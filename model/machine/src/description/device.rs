@@ -1,8 +1,10 @@
 //! One device's table in a machine file. Each key that it has is used or refused.
 
+use crate::architecture::Architecture;
+use crate::catalogue::Efficiency;
 use crate::clpeak::Measured;
 use crate::sheet::GIB;
-use crate::{Doubles, Kind, Limits, Processor, Rate, Sheet, architecture, catalogue};
+use crate::{Doubles, Kind, Limits, Method, Multiprocessor, Processor, Rate, Sheet, catalogue};
 use devmap_files::printable;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -48,7 +50,9 @@ pub(super) struct StoredDevice {
     link_gbs: Option<Figure>,
     write_gbs: Option<Figure>,
     read_gbs: Option<Figure>,
+    pinned_gbs: Option<Figure>,
     launch_us: Option<Figure>,
+    queue_us: Option<Figure>,
     link_us: Option<Figure>,
     latency_us: Option<Figure>,
     dispatch_us: Option<Figure>,
@@ -59,6 +63,7 @@ pub(super) struct StoredDevice {
     max_work_group: Option<std::num::NonZeroU64>,
     local_kib: Option<Figure>,
     doubles: Option<StatedDoubles>,
+    multiprocessor: Option<Multiprocessor>,
     #[serde(default)]
     rates: BTreeMap<String, Figure>,
 }
@@ -94,7 +99,18 @@ impl StoredDevice {
         };
         let sheet = self.sheet(kind, base)?;
         let mut device = sheet.processor(kind);
+        if self.has_all_of(Method::Sums) {
+            (device.multiprocessor, device.queue_interval) = (None, None);
+            device.rates = Sheet::typical(Kind::Cpu).processor(Kind::Cpu).rates;
+            // Format 1 was fitted without this term.
+            device.rates[Rate::PathChain] = f64::INFINITY;
+        }
         self.refuse_idle_keys(&device)?;
+        if self.multiprocessor.is_some_and(|it| !it.is_sound()) {
+            return Err("a figure of 'multiprocessor' is out of range".into());
+        }
+        device.multiprocessor = self.multiprocessor.or(device.multiprocessor);
+        device.queue_interval = value(self.queue_us).map(|it| it * 1e-6).or(device.queue_interval);
         self.refuse_wrong_units(&sheet, kind)?;
         let link = device.link.iter_mut().map(|link| (&mut link.latency, self.link_us, 1e-6));
         for (field, figure, unit) in link.chain([
@@ -110,14 +126,16 @@ impl StoredDevice {
             return Err("'overlap' must be 1 to 64, and 'error' at least 1".into());
         }
         for (name, Figure(billions)) in &self.rates {
-            let rate = Rate::ALL.iter().find(|rate| rate.name() == name).ok_or_else(|| {
-                format!(
-                    "there is no rate '{}'; `devmap machines CPU+GPU` prints them all",
-                    printable(name)
-                )
-            })?;
+            let rate = device.method().rates().iter().find(|rate| rate.name() == name).ok_or_else(
+                || {
+                    format!(
+                        "there is no rate '{}'; `devmap machines CPU+GPU` prints them all",
+                        printable(name)
+                    )
+                },
+            )?;
             // Here the rate is a placeholder, which 'fp64_gflops' replaces.
-            if *rate != Rate::DoubleFlops || self.fp64_gflops.is_none() {
+            if *rate != device.double_rate() || self.fp64_gflops.is_none() {
                 device.rates[*rate] = billions * 1e9;
             }
         }
@@ -131,8 +149,15 @@ impl StoredDevice {
         Ok(device)
     }
 
-    fn has_all_rates(&self) -> bool {
-        self.rates.len() == Rate::ALL.len()
+    pub fn has_all_rates(&self) -> bool {
+        self.has_all_of(Method::Sums) || self.has_all_of(Method::Warps)
+    }
+
+    fn has_all_of(&self, method: Method) -> bool {
+        method
+            .rates()
+            .iter()
+            .all(|&rate| rate == Rate::PathChain || self.rates.contains_key(rate.name()))
     }
 
     fn rates_doubles(&self) -> bool {
@@ -147,7 +172,7 @@ impl StoredDevice {
         )?;
         // A file with all rates is one that devmap wrote, and has each limit that was known.
         let architecture = self.architecture.as_deref().filter(|_| !self.has_all_rates());
-        let usual = architecture.and_then(architecture::family).map_or(base.limits, |it| it.limits);
+        let usual = architecture.and_then(Architecture::named).map_or(base.limits, |it| it.limits);
         let limits = Limits {
             memory_bytes: value(self.memory_gib).map(|gib| gib * GIB).or(base.limits.memory_bytes),
             work_group_size: self.max_work_group.map(u64::from).or(usual.work_group_size),
@@ -156,16 +181,22 @@ impl StoredDevice {
                 .or(usual.local_bytes),
             doubles: base.limits.doubles,
         };
+        let compute_units = value(self.compute_units).or(base.compute_units);
+        let shared_memory = self.shared_memory.unwrap_or(base.shared_memory);
+        let Efficiency { arithmetic, memory } = Efficiency::of(kind, compute_units, shared_memory);
+        let reached = |peak, share: f64| value(peak).map(|peak| peak * share);
+        let has_link_rate = self.link_gbs.or(self.write_gbs).or(self.read_gbs).is_some();
         Ok(Sheet {
             name: self.name.clone().unwrap_or(base.name),
             architecture: self.architecture.clone().or(base.architecture),
-            compute_units: value(self.compute_units).or(base.compute_units),
+            compute_units,
             clock_mhz: value(self.clock_mhz).or(base.clock_mhz),
-            fp32_gflops: value(self.fp32_gflops).unwrap_or(base.fp32_gflops),
-            fp64_gflops: value(self.fp64_gflops).or(base.fp64_gflops),
-            memory_gbs: value(self.memory_gbs).unwrap_or(base.memory_gbs),
+            fp32_gflops: reached(self.fp32_gflops, arithmetic).unwrap_or(base.fp32_gflops),
+            fp64_gflops: reached(self.fp64_gflops, arithmetic).or(base.fp64_gflops),
+            memory_gbs: reached(self.memory_gbs, memory).unwrap_or(base.memory_gbs),
+            pinned_gbs: value(self.pinned_gbs).or(base.pinned_gbs.filter(|_| !has_link_rate)),
             cache_mib: value(self.cache_mib).or(base.cache_mib),
-            shared_memory: self.shared_memory.unwrap_or(base.shared_memory),
+            shared_memory,
             write_gbs: value(self.write_gbs.or(self.link_gbs)).or(base.write_gbs),
             read_gbs: value(self.read_gbs.or(self.link_gbs)).or(base.read_gbs),
             launch_us: value(self.launch_us).or(base.launch_us),
@@ -186,6 +217,7 @@ impl StoredDevice {
             ("link_gbs", self.link_gbs),
             ("write_gbs", self.write_gbs),
             ("read_gbs", self.read_gbs),
+            ("pinned_gbs", self.pinned_gbs),
             ("link_us", self.link_us),
         ];
         let doubles = given(&[("fp64_gflops", self.fp64_gflops)]);
@@ -212,6 +244,11 @@ impl StoredDevice {
                 given(&[("launch_us", self.launch_us)]),
                 self.dispatch_us.is_some(),
                 "beside 'dispatch_us'; change that",
+            ),
+            (
+                Some("multiprocessor"),
+                self.multiprocessor.is_some() && device.multiprocessor.is_none(),
+                "for a device that is not timed by warps",
             ),
             (Some("shared_memory"), is_cpu && self.shared_memory == Some(false), no_link),
             (
@@ -241,6 +278,7 @@ impl StoredDevice {
             ("link_gbs", value(self.link_gbs), 0.05..=2e3, "GB/s"),
             ("write_gbs", typed(self.write_gbs), 0.05..=2e3, "GB/s"),
             ("read_gbs", typed(self.read_gbs), 0.05..=2e3, "GB/s"),
+            ("pinned_gbs", value(self.pinned_gbs), 0.05..=2e3, "GB/s"),
             ("launch_us", value(self.launch_us), 0.1..=2e3, "microseconds"),
             ("cache_mib", typed(self.cache_mib), 0.01..=3e3, "MiB"),
             ("memory_gib", typed(self.memory_gib), 0.01..=2e3, "GiB"),
@@ -253,7 +291,8 @@ impl StoredDevice {
                 ));
             }
         }
-        let Sheet { fp32_gflops: single, memory_gbs: memory, .. } = *sheet;
+        let single = value(self.fp32_gflops).unwrap_or(sheet.fp32_gflops);
+        let memory = value(self.memory_gbs).unwrap_or(sheet.memory_gbs);
         if self.fp32_gflops.or(self.memory_gbs).is_some()
             && !(0.25..=2e3).contains(&(single / memory))
         {

@@ -4,7 +4,7 @@ mod device;
 
 use crate::clpeak::MAX_BYTES;
 use crate::sheet::GIB;
-use crate::{Doubles, Kind, Limits, Link, Processor, clpeak};
+use crate::{Doubles, Kind, Limits, Link, Processor, Rate, clpeak};
 use device::StoredDevice;
 use devmap_files::{Error, Result, printable, read_text_within};
 use devmap_model::PerDevice;
@@ -13,16 +13,25 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use toml::Spanned;
 
-/// Format 2 added the architecture and the limits. A file without them is still written as 1.
+/// Format 2 added the architecture, the limits and the GPUs that are timed by warps. A file without them is still written as 1.
 pub const MACHINE_FORMAT: u32 = 2;
 pub const MACHINE_FILE: &str = "machine.toml";
+
+pub(crate) const SHIPPED: &str = "shipped";
 
 pub(crate) struct Described {
     pub name: String,
     pub devices: PerDevice<Processor>,
-    /// The id of the correction beside the file.
-    pub correction: Option<String>,
+    pub correction: Named,
     pub logs: Vec<PathBuf>,
+}
+
+/// The correction that a file asks for.
+pub(crate) enum Named {
+    None,
+    Shipped,
+    /// This is the id of the one beside the file.
+    Own(String),
 }
 
 #[derive(Deserialize)]
@@ -84,6 +93,14 @@ pub(crate) fn read(path: &Path) -> Result<Described> {
     };
     let devices = PerDevice { cpu: device(&cpu, Kind::Cpu)?, gpu: device(&gpu, Kind::Gpu)? };
     let name = name.unwrap_or_else(|| format!("{}+{}", devices.cpu.name, devices.gpu.name));
+    let correction = match correction.as_deref() {
+        Some(SHIPPED) => Named::Shipped,
+        Some("none") => Named::None,
+        Some(id) => Named::Own(id.to_owned()),
+        // Rates that were fitted to a device leave the shipped correction nothing to say.
+        None if gpu.get_ref().has_all_rates() => Named::None,
+        None => Named::Shipped,
+    };
     Ok(Described {
         name,
         devices,
@@ -97,7 +114,11 @@ pub(crate) fn write(
     devices: &PerDevice<Processor>,
     correction: Option<&str>,
 ) -> String {
-    let is_plain = [&devices.cpu, &devices.gpu].iter().all(|it| limits(it).is_empty());
+    let is_plain = [&devices.cpu, &devices.gpu].iter().all(|it| {
+        limits(it).is_empty()
+            && it.multiprocessor.is_none()
+            && !it.rates[Rate::PathChain].is_finite()
+    });
     let format = if is_plain { 1 } else { MACHINE_FORMAT };
     let mut text = format!("format = {format}\nname = {}\n", quoted(name));
     text.extend(correction.map(|id| format!("correction = {}\n", quoted(id))));
@@ -111,13 +132,17 @@ pub(crate) fn write(
         );
         text += &limits(device);
         let _ = writeln!(text, "shared_memory = {}", device.link.is_none());
-        let link = device.link.into_iter().flat_map(|Link { latency, to_device, to_host }| {
-            [
-                ("link_us", latency * 1e6),
-                ("write_gbs", to_device / 1e9),
-                ("read_gbs", to_host / 1e9),
-            ]
-        });
+        let link =
+            device.link.into_iter().flat_map(|Link { latency, to_device, to_host, pinned }| {
+                [
+                    ("link_us", latency * 1e6),
+                    ("write_gbs", to_device / 1e9),
+                    ("read_gbs", to_host / 1e9),
+                ]
+                .into_iter()
+                .chain(pinned.map(|rate| ("pinned_gbs", rate / 1e9)))
+            });
+        let link = link.chain(device.queue_interval.map(|it| ("queue_us", it * 1e6)));
         for (key, value) in link.chain([
             ("compute_units", device.compute_units),
             ("latency_us", device.latency * 1e6),
@@ -129,12 +154,19 @@ pub(crate) fn write(
         ]) {
             let _ = writeln!(text, "{key} = {}", figure(value));
         }
+        if let Some(serde_json::Value::Object(figures)) =
+            device.multiprocessor.map(|it| serde_json::json!(it))
+        {
+            let _ = writeln!(text, "\n[{slot}.multiprocessor]");
+            text.extend(figures.iter().map(|(key, value)| format!("{key} = {value}\n")));
+        }
         let _ = write!(text, "\n# Billions a second.\n[{slot}.rates]\n");
-        for (rate, value) in device.rates.iter() {
+        for &rate in device.method().rates().iter().filter(|&&rate| device.rates[rate].is_finite())
+        {
             let _ = writeln!(
                 text,
                 "{:36}# {}",
-                format!("{} = {} ", rate.name(), figure(value / 1e9)),
+                format!("{} = {} ", rate.name(), figure(device.rates[rate] / 1e9)),
                 rate.meaning()
             );
         }

@@ -44,7 +44,7 @@ pub(super) fn describe(system: &System) -> Result<Found, String> {
     if sockets > 1.0 {
         sheet.name = format!("{sockets}x-{}", sheet.name);
     }
-    let by_threads = catalogue::cpu_sheet(0.0, threads * THREAD_GBS).memory_gbs;
+    let by_threads = catalogue::cpu_sheet(threads, 0.0, threads * THREAD_GBS).memory_gbs;
     let memory_gbs = sheet.memory_gbs * sockets;
     let sheet = Sheet {
         compute_units: Some(threads),
@@ -79,7 +79,7 @@ fn estimate(name: &str, info: &str, cpus: &Path, threads: f64, cores: f64) -> Fo
         compute_units: Some(threads),
         clock_mhz: Some(clock),
         cache_mib: last_cache_mib(cpus, threads),
-        ..catalogue::cpu_sheet(cores * clock * flops_a_cycle / 1e3, memory)
+        ..catalogue::cpu_sheet(threads, cores * clock * flops_a_cycle / 1e3, memory)
     };
     let note = format!(
         "the catalogue lacks this computer's CPU, '{}', so its {:.0} GFLOPS and {:.0} GB/s are \

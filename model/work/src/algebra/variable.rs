@@ -50,6 +50,7 @@ impl Variables {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u64::MAX);
     pub const IDS: Self = Self((1 << FIRST_COUNTER) - 1);
+    pub const LOCAL_IDS: Self = Self(7 << Variable::local_id(0).0);
     pub const TEMPORARIES: Self = Self(u64::MAX << FIRST_TEMPORARY);
     /// A work-item differs from its neighbour in these ids.
     pub const NEIGHBOURS: Self = Self(1 | 1 << Variable::local_id(0).0);

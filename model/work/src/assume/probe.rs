@@ -1,12 +1,15 @@
 //! Evaluates a formula at trial launches.
 
-use crate::program::Sampler;
+use crate::program::{Effort, Sampler};
 use crate::values::Values;
 use crate::{Count, Demand};
 
 impl Values<'_> {
     pub(super) fn demand(&self) -> Demand {
-        let results = self.formula.steps.run(&mut Sampler::rough(|parameter| self.of(parameter)));
+        let results = self
+            .formula
+            .steps
+            .run(&mut Sampler::new(Effort::Rough, |parameter| self.of(parameter)));
         Demand::of(self.formula, &results, 0.0)
     }
 

@@ -2,6 +2,7 @@
 
 use super::extents::{Extent, needed_work_items};
 use super::roles::{Role, roles};
+use crate::program::Effort;
 use crate::values::Values;
 use crate::{
     ANY_SIZE, ArgumentKey, ArgumentValue, Demand, Formula, IdSpan, Launch, MAX_SIZE, PartPlace,
@@ -200,7 +201,7 @@ impl Scaling {
     }
 
     fn demand_at(&self, formula: &Formula, size: u64) -> Option<Demand> {
-        formula.estimate(&self.at(size)).ok().map(|work| work.demand)
+        formula.work(&self.at(size), Effort::Rough).ok().map(|work| work.demand)
     }
 
     fn choose_size(&mut self, formula: &Formula, given_size: Option<u64>) {

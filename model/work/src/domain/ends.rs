@@ -2,13 +2,27 @@
 
 use super::bounds::proved_sign;
 use super::points::Domain;
-use crate::algebra::{Expr, Kind, Range, Trend, Variable};
-use crate::program::Function;
+use crate::algebra::{Expr, Kind, Range, Trend, Variable, Variables};
+use crate::program::{Function, Parameter};
 
 /// A value is bounded part by part down to this depth, which is tuned by judgement.
 const MAX_DEPTH: u32 = 10;
 /// A range of this many values or more is that of a type, and bounds nothing.
 const MAX_RANGE: f64 = (1 << 30) as f64;
+
+/// Gives tests that hold for a whole work-group, where `tests` hold for any of its work-items.
+pub fn for_any_in_group<'a>(tests: Vec<Expr<'a>>, one: Expr<'a>) -> Vec<Expr<'a>> {
+    let (algebra, mut domain) =
+        (one.algebra(), Domain { variables: Variables::NONE, tests, value: one });
+    for at in 0..3 {
+        let id = Variable::local_id(at);
+        if domain.tests.iter().any(|test| test.depends_on(id)) {
+            let within = algebra.parameter(Parameter::Local(at)) - algebra.variable(id) - 1;
+            domain = domain.with([within]).projected(id);
+        }
+    }
+    domain.tests
+}
 
 /// Either bound may be missing.
 #[derive(Clone, Copy)]

@@ -12,7 +12,8 @@ mod reshape;
 mod sum;
 
 pub use bounds::{Bound, solve};
+pub use ends::for_any_in_group;
 pub(crate) use footprint::SPAN_BITS;
 pub use footprint::{Region, footprint};
 pub use longest::longest;
-pub use points::Domain;
+pub use points::{Domain, with_plain_ids};

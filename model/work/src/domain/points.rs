@@ -114,6 +114,18 @@ impl<'a> Domain<'a> {
     }
 }
 
+/// Spells `value` in global ids where it can, and else in group and local ids.
+pub fn with_plain_ids(mut value: Expr) -> Expr {
+    for ids in (0..3).map(Ids::new) {
+        if value.depends_on(ids.group)
+            || value.depends_on(ids.global) && value.depends_on(ids.local)
+        {
+            ids.unify(vec![&mut value]);
+        }
+    }
+    value
+}
+
 /// These are the three ids of one dimension, any two of which tell the third.
 pub(super) struct Ids {
     dimension: u8,

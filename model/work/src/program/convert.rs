@@ -13,6 +13,8 @@ pub struct Exporter<'a> {
     steps: Vec<Step>,
     parameters: Vec<Parameter>,
     slots: FxHashMap<Expr<'a>, Slot>,
+    /// The steps of an earlier program have these values.
+    counted: FxHashMap<Expr<'a>, Slot>,
 }
 
 impl<'a> Exporter<'a> {
@@ -22,6 +24,9 @@ impl<'a> Exporter<'a> {
             return slot;
         }
         let step = match value.kind() {
+            _ if value.as_constant().is_none() && self.counted.contains_key(&value) => {
+                Step::Parameter(Parameter::Counted(self.counted[&value]))
+            }
             Kind::Parameter(parameter) => {
                 self.parameters.push(parameter);
                 Step::Parameter(parameter)
@@ -60,6 +65,11 @@ impl<'a> Exporter<'a> {
 
     pub fn finish(self) -> Result<Program, String> {
         self.steps.try_into()
+    }
+
+    /// Finishes the program, and starts another that reads its results rather than repeat them.
+    pub fn finish_and_continue(self) -> Result<(Program, Self), String> {
+        Ok((self.steps.try_into()?, Self { counted: self.slots, ..Self::default() }))
     }
 
     fn export_all(&mut self, values: &[Expr<'a>]) -> Vec<Slot> {

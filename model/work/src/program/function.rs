@@ -1,5 +1,6 @@
 //! The functions that a formula has besides sums and products.
 
+use crate::Number;
 use serde::{Deserialize, Serialize};
 
 /// No power is greater, so that every result stays finite.
@@ -47,8 +48,8 @@ impl Function {
             }
             Self::Minimum => a.min(b),
             Self::Maximum => a.max(b),
-            Self::Quotient if b > 0.0 => (a / b).floor(),
-            Self::Modulo if b > 0.0 => a - (a / b).floor() * b,
+            Self::Quotient if b > 0.0 => Number::floor(a / b),
+            Self::Modulo if b > 0.0 => a - Number::floor(a / b) * b,
             Self::Quotient | Self::Modulo => 0.0,
             Self::Unsigned(bits) if a < 0.0 => a + (1u128 << bits) as f64,
             Self::Unsigned(_) => a,

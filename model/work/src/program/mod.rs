@@ -7,9 +7,9 @@ mod sampler;
 
 pub use convert::Exporter;
 pub(crate) use convert::import;
-pub use evaluate::{Evaluator, add_terms, unsigned_term};
+pub use evaluate::{Allowance, Evaluator, add_terms, unsigned_term};
 pub use function::Function;
-pub use sampler::{Sampler, allowance};
+pub use sampler::{Effort, Sampler};
 
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,8 @@ pub enum Parameter {
     Groups(u8),
     Local(u8),
     Global(u8),
+    /// In GPU code, this is the result of one of the formula's own steps.
+    Counted(Slot),
 }
 
 /// The share of its runs in which a branch on data is taken.

@@ -1,14 +1,10 @@
 //! Runs a program over doubles, which are whole up to 2^53, and rounded but finite beyond.
 
-use super::{Evaluator, Parameter, Slot, unsigned_term};
-use crate::MAX_SIZE;
+use super::{Allowance, Evaluator, Parameter, Slot, unsigned_term};
+use crate::{MAX_SIZE, Number};
 
-/// A sum adds at most `TERMS` terms, times `NESTED_TERMS` for each of up to two levels inside it.
-/// Both are budgets, chosen by judgement to keep an evaluation within milliseconds.
-const TERMS: f64 = 1024.0;
-const NESTED_TERMS: f64 = 16.0;
 /// A rough evaluation adds this many times fewer terms, as a search makes hundreds of them.
-const ROUGHNESS: f64 = 64.0;
+const ROUGHNESS: f64 = 16.0;
 /// Its multiples spread evenly, and follow no period that a kernel has.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_894_9;
 
@@ -26,9 +22,14 @@ fn whole_sum(terms: &[(f64, Vec<Slot>)], results: &[f64], greatest: f64) -> Opti
     total.filter(|_| greatest * CANCELLED < 1e37).map(|total| total as f64)
 }
 
-/// How many terms an outermost sum of this height may add, nested ones included.
-pub fn allowance(height: u8) -> f64 {
-    TERMS * NESTED_TERMS.powi(i32::from(height.min(3)) - 1)
+/// How many terms a sum with no closed form gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// This serves the counts themselves, and may take tens of milliseconds.
+    Full,
+    /// This serves a prediction, which a program may ask for at every launch.
+    Quick,
+    Rough,
 }
 
 /// An evaluator that estimates a sum from a sample of its terms where it has too many.
@@ -36,19 +37,14 @@ pub struct Sampler<P> {
     parameter: P,
     /// How many terms the next sum may add, if it is inside another.
     allowance: Option<f64>,
-    /// The allowance of an outermost sum is divided by this.
-    roughness: f64,
+    effort: Effort,
     /// True if some sum was estimated.
     pub has_sampled: bool,
 }
 
 impl<P: Fn(Parameter) -> f64> Sampler<P> {
-    pub fn new(parameter: P) -> Self {
-        Self { parameter, allowance: None, roughness: 1.0, has_sampled: false }
-    }
-
-    pub fn rough(parameter: P) -> Self {
-        Self { roughness: ROUGHNESS, ..Self::new(parameter) }
+    pub fn new(effort: Effort, parameter: P) -> Self {
+        Self { parameter, allowance: None, effort, has_sampled: false }
     }
 }
 
@@ -72,18 +68,23 @@ impl<P: Fn(Parameter) -> f64> Evaluator for Sampler<P> {
         &mut self,
         from: f64,
         count: f64,
-        height: u8,
+        Allowance { height, full, quick }: Allowance,
         term: &mut dyn FnMut(&mut Self, f64) -> f64,
     ) -> f64 {
         let (outer, count) = (self.allowance, count.max(0.0));
-        let allowance = outer.unwrap_or_else(|| allowance(height) / self.roughness);
+        let allowance = outer.unwrap_or(match self.effort {
+            Effort::Full => full,
+            Effort::Quick => quick,
+            Effort::Rough => quick / ROUGHNESS,
+        });
         let samples = count.min(allowance.powf(1.0 / f64::from(height)).round().max(1.0));
         self.has_sampled |= samples < count;
         self.allowance = Some(allowance / samples);
         let (stride, mut total) = (count / samples, 0.0);
         for sample in (0..samples as u32).map(f64::from) {
-            let within = (sample * GOLDEN_RATIO).fract();
-            total += term(self, from + ((sample + within) * stride).floor());
+            let turns = sample * GOLDEN_RATIO;
+            let within = turns - Number::floor(turns);
+            total += term(self, from + Number::floor((sample + within) * stride));
         }
         self.allowance = outer;
         if samples > 0.0 { total * stride } else { 0.0 }

@@ -2,6 +2,8 @@
 // that depends on -g or -O. No LLVM inliner runs, so the user's remarks gain no lines.
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -13,7 +15,7 @@ using namespace llvm;
 // Mirrors `CopyRequest` in shim.rs.
 struct CopyRequest {
   uint64_t MaxInstructions, MaxRepeated, MaxDepth, InliningLeft;
-  bool KeepLines;
+  bool IsForWork;
   bool OverBudget, OverModuleBudget, TooLarge, Unsupported;
 };
 
@@ -28,6 +30,28 @@ bool carriesNoWork(const Instruction &I) {
 bool isDeviceLibrary(StringRef Name) {
   return Name.starts_with("__nv_") || Name.starts_with("__ocml_") ||
          Name.starts_with("__ockl_");
+}
+
+// Keeps a request to unroll. A request not to is dropped, as clang adds one to every loop at -O1.
+// A volatile variable is a register all the same on a GPU, so it must not hide its value.
+void prepareForWork(const Instruction &Old, Instruction &New) {
+  MDNode *Loop = Old.isTerminator() ? Old.getMetadata(LLVMContext::MD_loop) : nullptr;
+  auto Asks = [&](StringRef Option) { return findOptionMDForLoopID(Loop, Option); };
+  if (Loop && (Asks("llvm.loop.unroll.enable") || Asks("llvm.loop.unroll.full") ||
+               Asks("llvm.loop.unroll.count"))) {
+    LLVMContext &Context = New.getContext();
+    MDNode *Hint = MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.enable"));
+    MDNode *Own = MDNode::getDistinct(Context, {nullptr, Hint});
+    Own->replaceOperandWith(0, Own);
+    New.setMetadata(LLVMContext::MD_loop, Own);
+  }
+  if (!isa<LoadInst, StoreInst>(New) || !New.isVolatile() ||
+      !isa<AllocaInst>(getUnderlyingObject(getLoadStorePointerOperand(&New))))
+    return;
+  if (auto *Load = dyn_cast<LoadInst>(&New))
+    Load->setVolatile(false);
+  else
+    cast<StoreInst>(New).setVolatile(false);
 }
 
 class Copier final : ValueMaterializer {
@@ -129,11 +153,13 @@ private:
       SmallVector<std::pair<unsigned, MDNode *>> Attached;
       New->getAllMetadata(Attached);
       for (auto [Kind, Node] : Attached)
-        if (Kind != LLVMContext::MD_dbg || !Request.KeepLines)
+        if (Kind != LLVMContext::MD_dbg || !Request.IsForWork)
           New->setMetadata(Kind, nullptr);
     }
     for (Use &Operand : New->operands())
       Operand.set(map(Operand, Map));
+    if (Request.IsForWork)
+      prepareForWork(I, *New);
     if (Call) {
       cast<CallInst>(New)->setCallingConv(CallingConv::C);
       cast<CallInst>(New)->setTailCallKind(CallInst::TCK_None);

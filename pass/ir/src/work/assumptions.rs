@@ -110,7 +110,8 @@ fn describe(node: NodeId, guess: Guess, lowered: &Lowered) -> (Construct, String
                 cause(),
                 match usual {
                     Taken::HALF => "each of its tests is assumed to hold half the time",
-                    _ => "its early return is assumed to be rare",
+                    ..Taken::HALF => "it is assumed to be taken rarely",
+_ => "it is assumed to be taken nearly always",
                 }
             ),
         ),

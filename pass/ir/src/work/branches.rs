@@ -6,9 +6,10 @@ use crate::body::*;
 use devmap_work::algebra::{Condition, Kind, Test};
 use devmap_work::program::Taken;
 use index_vec::{IndexVec, index_vec};
+use inkwell::llvm_sys::LLVMRealPredicate::*;
 
 // These three figures are judgements.
-/// An early return on a flag is taken in this many of 64 runs.
+/// An early return on a flag is taken in this many of 64 runs, and so often two floats are equal.
 const RARELY: u8 = 1;
 /// A return is early if this many nodes follow it.
 const LEAST_SKIPPED_NODES: usize = 16;
@@ -41,9 +42,30 @@ impl<'a> Values<'_, 'a> {
         let returning = body.blocks[block].successors.iter().position(|&to| only_returns(body, to));
         let rare =
             returning.filter(|_| is_early).map(leads_to).filter(|&holds| is_flag(test, holds));
-        let (branch, usual) = (body.terminator(block), rare.map_or(Taken::HALF, |_| RARELY));
+        let branch = body.terminator(block);
         let comparison = self.comparisons.get(&test).copied().unwrap_or(branch);
+        let usual = match (rare, self.outcome_for_equal_floats(test)) {
+            (Some(_), _) => RARELY,
+            (_, Some(holds)) if holds == holds_when_taken => RARELY,
+            (_, Some(_)) => 64 - RARELY,
+            _ => Taken::HALF,
+        };
         Asker { branch, comparison, holds_when_taken: rare.unwrap_or(holds_when_taken), usual }
+    }
+
+    /// Gives the outcome of a test on two floats where they are equal, if that is what it asks.
+    fn outcome_for_equal_floats(&self, test: Test) -> Option<bool> {
+        let value = test.value();
+        let [factor] = Vec::from_iter(value.factors())[..] else { return None };
+        let Kind::Unknown(number, ..) = factor.kind() else { return None };
+        let id = NodeId::from_raw(number);
+        self.body.nodes.get(id).filter(|node| node.op == Op::FloatCompare)?;
+        let holds_if_set = matches!(test, Test::Zero(_)) == (value.constant_term() != 0);
+        match self.lowered.sources[id].float_predicate()? {
+            LLVMRealOEQ | LLVMRealUEQ => Some(holds_if_set),
+            LLVMRealONE | LLVMRealUNE => Some(!holds_if_set),
+            _ => None,
+        }
     }
 
     /// Finds the successor that the source's `if` guards. An optimiser may swap the sides, but

@@ -1,14 +1,20 @@
 //! Says what one run of a node costs, and how long each iteration of a loop waits for the one
 //! before.
 
+use super::values::{Symbolic, Values};
 use crate::body::*;
+use devmap_work::algebra::Expr;
 use devmap_work::{Count, MATRIX_SPEEDUP};
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A reduction over a warp takes this many shuffles, and one over any sub-group is counted so.
 const REDUCTION_SHUFFLES: u64 = 5;
 /// Across a work-group, a value is written to local memory and read back, each before a barrier.
 const PASSES_THROUGH_LOCAL: u64 = 2;
+
+/// This many chains through memory are followed, which is tuned by judgement.
+const MAX_RELOADS: usize = 64;
 
 /// Lists what a node adds to the counts, apart from its memory accesses.
 pub(super) fn operations(body: &Body, id: NodeId) -> Vec<(Count, u64)> {
@@ -100,9 +106,10 @@ pub(super) fn operations(body: &Body, id: NodeId) -> Vec<(Count, u64)> {
     all
 }
 
-/// Gives for each loop the cycles along its longest chain from a header phi to a next value. Only a
-/// chain that reaches a result counts, so counters do not.
-pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVec<LoopId, u32> {
+/// Gives for each loop the cycles along its longest chain from a header phi to a next value, or
+/// through memory. Only a chain that reaches a result counts, so counters do not.
+pub(super) fn chain_cycles(values: &Values, uses: &IndexVec<NodeId, Use>) -> IndexVec<LoopId, u32> {
+    let (body, reloads) = (values.body, reloads(values));
     let mut since_phi: IndexVec<NodeId, Option<u32>> = IndexVec::with_capacity(body.nodes.len());
     for (id, node) in body.nodes.iter_enumerated() {
         let own_loop =
@@ -110,6 +117,7 @@ pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVe
         let longest = own_loop.filter_map(|&input| *since_phi.get(input)?).max();
         since_phi.push(match node.op {
             Op::HeaderPhi => (uses[id] == Use::Result).then_some(0),
+            Op::Load(_) if reloads.iter().any(|it| it.0 == id) => Some(latency(node.op)),
             op => longest.map(|cycles| cycles + latency(op)),
         });
     }
@@ -120,7 +128,36 @@ pub(super) fn chain_cycles(body: &Body, uses: &IndexVec<NodeId, Use>) -> IndexVe
             cycles[node.in_loop] = longest.unwrap_or(0).max(cycles[node.in_loop]);
         }
     }
+    for (_, store) in reloads {
+        let own = &mut cycles[body.nodes[store].in_loop];
+        *own = since_phi[store].unwrap_or(0).max(*own);
+    }
     cycles
+}
+
+/// Pairs each load with the store that wrote its address in the iteration before.
+fn reloads<'a>(values: &Values<'_, 'a>) -> Vec<(NodeId, NodeId)> {
+    let body = values.body;
+    let address = |id: NodeId| {
+        let pointer = *body.inputs(id).first().filter(|_| body.nodes[id].in_loop != KERNEL)?;
+        let Some(Symbolic::Integer(offset)) = values.known[pointer] else { return None };
+        let root = *values.origins.roots[pointer].first().filter(|_| !offset.has_unknown())?;
+        let is_private = body.nodes[root].op == Op::Memory(Space::Private);
+        (!is_private).then_some((body.nodes[id].in_loop, root, offset))
+    };
+    let of_kind = |is_wanted: fn(Op) -> bool| {
+        let wanted = body.nodes.indices().filter(move |&id| is_wanted(body.nodes[id].op));
+        wanted.filter_map(|id| Some((address(id)?, id)))
+    };
+    let stores = FxHashMap::from_iter(of_kind(|op| matches!(op, Op::Store(_))));
+    let written = FxHashSet::from_iter(stores.keys().map(|&(inside, root, _)| (inside, root)));
+    let pair = |((inside, root, offset), load): ((LoopId, NodeId, Expr<'a>), NodeId)| {
+        written.contains(&(inside, root)).then_some(())?;
+        let counter = values.counter(inside);
+        let next = offset.substitute(counter, offset.algebra().variable(counter) + 1);
+        Some((load, *stores.get(&(inside, root, next))?))
+    };
+    of_kind(|op| matches!(op, Op::Load(_))).filter_map(pair).take(MAX_RELOADS).collect()
 }
 
 /// These cycles are round figures for a desktop processor, tuned by judgement. A machine's rate

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 const WIDEST_BYTES: i128 = 16;
 
 /// The first access of each run of fields has the bytes of them all, and the others have none.
+#[derive(Default)]
 pub(super) struct Fields(FxHashMap<NodeId, Option<u64>>);
 
 /// A field starts at this constant offset, has this many bytes, and is reached by this node.

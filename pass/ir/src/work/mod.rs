@@ -15,8 +15,8 @@
 //! 4. `cost`, `fields`, `access` and `choices` say what one run of a node does, and `outline` spells
 //!    that as tokens. `places` says how often each block runs, and `streams` how much of each buffer
 //!    is reached. `sub_groups` and `provisos` say where the counts may fail.
-//! 5. `tally` multiplies and adds them up, `profile` keeps them by source line, and this file stores
-//!    the sums as a formula.
+//! 5. `tally` multiplies and adds them up, `profile` keeps them by source line, and `gpu` counts what
+//!    a GPU's compiler leaves. This file stores the sums as a formula.
 
 mod access;
 mod arithmetic;
@@ -31,6 +31,7 @@ mod fields;
 mod floats;
 mod flow;
 mod follow;
+mod gpu;
 mod iterations;
 mod launch_values;
 mod operations;
@@ -55,6 +56,7 @@ use crate::value::{Layout, Value};
 use assumptions::{Guess, assumption, assumptions, leeway};
 use devmap_model::Feature;
 use devmap_work::algebra::{Algebra, MAX_LOOP_DEPTH};
+use devmap_work::gpu::GpuCode;
 use devmap_work::program::{Exporter, Parameter, Taken};
 use devmap_work::{Buffer, Count, Counts, FORMULA_FORMAT, Formula, Proviso, Traffic};
 use flow::Flow;
@@ -72,6 +74,8 @@ const OPTIMISE: &CStr = c"fold-aggregates,jump-threading,\
 /// are tuned by judgement.
 const FUEL: u64 = 3_000_000;
 const FUEL_PER_NODE: u64 = 40;
+/// A plain kernel gets by on this, however much its neighbours have spent.
+const LEAST_FUEL: u64 = 40_000;
 
 /// Says what a formula is made for. A compile pays only for what it needs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -100,11 +104,12 @@ pub(crate) fn formula(kernel: Value, budget: &Budget, purpose: Purpose) -> Resul
         return Err(format!("its loops nest deeper than {MAX_LOOP_DEPTH}"));
     }
     let own_limit = FUEL + FUEL_PER_NODE * lowered.body.nodes.len() as u64;
-    let fuel = own_limit.min(budget.terms.get());
+    let least = LEAST_FUEL + FUEL_PER_NODE * lowered.body.nodes.len() as u64;
+    let fuel = own_limit.min(budget.terms.get().max(least));
     Algebra::with(fuel, |algebra| {
         let formula = count(algebra, &copy, &lowered, &signature, purpose)
             .map(|it| Formula { missing_bodies, ..it });
-        budget.terms.set(budget.terms.get() - (fuel - algebra.fuel()));
+        budget.terms.set(budget.terms.get().saturating_sub(fuel - algebra.fuel()));
         formula.filter(|_| !algebra.has_failed()).ok_or(match fuel < own_limit {
             true => "the module's budget for counting work is spent; split the module".to_owned(),
             false => "its control is too intricate to count within the budget".to_owned(),
@@ -125,7 +130,7 @@ fn count<'a>(
         Flow::new(Values::new(algebra, lowered, layout, signature, follows_offset), copy);
     flow.follow();
     sub_groups::note_guesses(&mut flow.values);
-    let totals = tally::tally(&mut flow, is_stored)?;
+    let mut totals = tally::tally(&mut flow, is_stored)?;
     if algebra.has_failed() {
         return None;
     }
@@ -156,7 +161,8 @@ fn count<'a>(
                 assumption: assumption(node, guess, lowered),
             }
         }));
-    let (steps, guesses) = (exporter.finish().ok()?, &mut flow.values.guesses);
+    let ((steps, exporter), guesses) =
+        (exporter.finish_and_continue().ok()?, &mut flow.values.guesses);
     if guesses.is_empty() && steps.parameters().any(|it| matches!(it, Parameter::Taken(_))) {
         guesses.insert((lowered.body.terminator(body::BlockId::new(0)), Guess::Share(Taken::HALF)));
     }
@@ -165,7 +171,12 @@ fn count<'a>(
         .iter()
         .filter(|&&feature| features[feature] != 0.0)
         .map(|&feature| (feature.name().to_owned(), features[feature] as f32));
-    Some(Formula {
+    // What only the GPU's code has to guess says nothing of the counts.
+    let (assumptions, leeway) = (assumptions(guesses, lowered), leeway(guesses));
+    let gpu = algebra.attempt(u64::MAX, || {
+        gpu::gpu_code(&mut flow, totals.places, layout, exporter, totals.profiler.as_mut())
+    });
+    let mut formula = Formula {
         ids: Some(flow.values.id_spans),
         declared_local_bytes: declared_local_bytes(layout, lowered),
         format: FORMULA_FORMAT,
@@ -179,13 +190,17 @@ fn count<'a>(
         buffers,
         outline: totals.outline,
         features: features.collect(),
-        assumptions: assumptions(guesses, lowered),
-        leeway: leeway(guesses),
+        assumptions,
+        leeway,
         provisos,
-        profile: totals.profile,
+        profile: totals.profiler.and_then(|it| it.finish(gpu.is_some())),
         missing_bodies: Vec::new(),
         steps,
-    })
+        gpu: Default::default(),
+        needs: Default::default(),
+    };
+    formula.gpu = gpu.unwrap_or_else(|| GpuCode::approximate(&formula)).into();
+    Some(formula)
 }
 
 /// Adds up the local arrays that the kernel uses.

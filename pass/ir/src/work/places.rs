@@ -6,7 +6,7 @@ use super::outline::Control;
 use super::values::Values;
 use crate::body::*;
 use devmap_work::algebra::{Case, Condition, Expr, Kind, Test, Variable, Variables};
-use devmap_work::domain::Domain;
+use devmap_work::domain::{Domain, for_any_in_group};
 use devmap_work::program::{Parameter, Taken};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -21,6 +21,7 @@ type Sums<'a> = [Expr<'a>; 2];
 /// A place stands for all the blocks of one loop that run under the same condition.
 #[derive(Clone)]
 pub(super) struct Place<'a> {
+    condition: Condition,
     pub cases: Rc<[Case<'a>]>,
     /// This many loops lie around it.
     pub depth: u32,
@@ -31,6 +32,13 @@ pub(super) struct Place<'a> {
     /// Data has a say in how often it runs.
     pub is_guessed: bool,
     pub control: Control,
+}
+
+/// These fields mean what those of a `Passage` do.
+pub(super) struct Lanes<'a> {
+    pub occupied: Expr<'a>,
+    pub whole_groups: Option<Expr<'a>>,
+    pub picks_columns: bool,
 }
 
 pub(super) struct Places<'a> {
@@ -69,8 +77,63 @@ impl<'a> Places<'a> {
         also: Condition,
     ) -> Option<Place<'a>> {
         let runs = self.condition(flow, block, also);
+        self.under(flow, node, runs, flow.values.body.blocks[block].in_loop)
+    }
+
+    /// Tells how a place's runs lie in warps.
+    pub(super) fn lanes(
+        &mut self,
+        flow: &mut Flow<'_, 'a>,
+        place: &Place<'a>,
+        inside: LoopId,
+    ) -> Lanes<'a> {
+        // A test on a counter may be all that bounds a loop.
+        let scatters = |test: Test| {
+            test.value().alternates(Variables::NEIGHBOURS)
+                && (test.is_on_data() || !test.value().depends_on(Variables::counters(place.depth)))
+        };
+        let together = match place.is_divergent {
+            true => flow.values.logic.possible(place.condition, scatters),
+            false => place.condition,
+        };
+        // The launch must not have to add up more than the counts need.
+        let is_affordable = |times: Expr| !has_sum(times) || has_sum(place.times);
+        let occupied = (together != place.condition)
+            .then(|| self.under(flow, NodeId::new(0), together, inside));
+        let occupied =
+            occupied.flatten().filter(|it| is_affordable(it.times)).unwrap_or(place.clone());
+        let picks = |test: &Expr| {
+            let ids = test.variables() & Variables::IDS;
+            !ids.is_empty() && ids.without(Variables::LOCAL_IDS).is_empty()
+        };
+        let picking = || occupied.cases.iter().flat_map(|case| &case.tests).filter(|it| picks(it));
+        let one = flow.values.algebra.constant(1);
+        let of_group = |case: &Case<'a>| {
+            let (own, mut tests): (Vec<_>, Vec<_>) = case.tests.iter().partition(|it| picks(it));
+            tests.extend(for_any_in_group(own, one));
+            Some(
+                Domain::of_launch(&Case { tests, share: one }, place.depth, one).sum()?
+                    * case.share,
+            )
+        };
+        let whole = picking()
+            .next()
+            .and_then(|_| occupied.cases.iter().map(of_group).collect::<Option<Vec<_>>>());
+        Lanes {
+            occupied: occupied.times,
+            whole_groups: whole.map(|it| one.algebra().total(it)).filter(|&it| is_affordable(it)),
+            picks_columns: picking().any(|test| test.depends_on(Variables::NEIGHBOURS)),
+        }
+    }
+
+    fn under(
+        &mut self,
+        flow: &mut Flow<'_, 'a>,
+        node: NodeId,
+        runs: Condition,
+        in_loop: LoopId,
+    ) -> Option<Place<'a>> {
         let Values { algebra, body, lowered, ref mut logic, ref mut guesses, .. } = flow.values;
-        let in_loop = body.blocks[block].in_loop;
         if let Some(known) = self.places.get(&(runs, in_loop)) {
             return Some(known.clone());
         }
@@ -105,6 +168,7 @@ impl<'a> Places<'a> {
             Some((self.sum(&cases, depth, one)?, cases))
         })?;
         let place = Place {
+            condition: runs,
             cases: cases.into(),
             depth,
             times,
@@ -132,16 +196,11 @@ impl<'a> Places<'a> {
             let counts = cases.iter().map(|case| Domain::of_launch(case, depth, one).sum());
             Some(algebra.total(counts.collect::<Option<Vec<_>>>()?))
         });
-        let is_closed = |count: &Expr<'a>| {
-            count
-                .find(&|_| true, &mut |part| matches!(part.kind(), Kind::Sum(..)).then_some(()))
-                .is_none()
-        };
         // Without a closed form, the tests on the launch alone tell more cheaply.
         let of_launch = logic.possible(runs, |test| !test.value().variables().is_empty());
         let by_launch = (of_launch != Condition::TRUE)
             .then(|| logic.select(of_launch, one, algebra.constant(0)));
-        count.filter(is_closed).or(by_launch).or(count)
+        count.filter(|&it| !has_sum(it)).or(by_launch).or(count)
     }
 
     fn condition(&self, flow: &mut Flow<'_, 'a>, block: BlockId, also: Condition) -> Condition {
@@ -183,4 +242,8 @@ impl<'a> Places<'a> {
         }
         Some(parts.map(|parts| value.algebra().total(parts)))
     }
+}
+
+fn has_sum(count: Expr) -> bool {
+    count.find(&|_| true, &mut |part| matches!(part.kind(), Kind::Sum(..)).then_some(())).is_some()
 }

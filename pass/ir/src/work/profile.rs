@@ -1,16 +1,12 @@
-//! Gathers what each source line does, and how each address moves.
+//! Gathers what each source line does.
 
-use super::access::Access;
-use super::places::Place;
-use crate::body::{Lowered, NodeId, Space};
-use devmap_work::algebra::{Expr, Variable, Variables};
+use crate::body::{Lowered, NodeId};
+use devmap_work::algebra::Expr;
+use devmap_work::gpu::Mix;
 use devmap_work::program::Exporter;
-use devmap_work::{AccessSite, Counts, LineWork, Profile, SourceLine};
+use devmap_work::{Counts, LineInstructions, LineWork, Profile, SourceLine};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-
-/// This many accesses are listed, so that a formula stays small. It is tuned by judgement.
-const MAX_ACCESSES: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Profiler<'a> {
@@ -18,7 +14,8 @@ pub(super) struct Profiler<'a> {
     files: Vec<String>,
     lines: Vec<LineWork>,
     numbers: FxHashMap<(Option<SourceLine>, Expr<'a>), usize>,
-    accesses: Vec<AccessSite>,
+    mixes: BTreeMap<(Option<SourceLine>, u32), Mix>,
+    sites: Vec<Option<SourceLine>>,
 }
 
 impl<'a> Profiler<'a> {
@@ -45,64 +42,37 @@ impl<'a> Profiler<'a> {
         }
     }
 
-    /// `buffer` is an index into the formula's buffers.
-    pub(super) fn add_access(
+    /// Each run of the passage of this number has these instructions of a node.
+    pub(super) fn add_instructions(
         &mut self,
-        (lowered, id): (&Lowered, NodeId),
-        access: &Access,
-        buffer: Option<usize>,
-        offset: Option<Expr<'a>>,
-        place: &Place<'a>,
+        lowered: &Lowered,
+        id: NodeId,
+        passage: u32,
+        mix: &Mix,
     ) {
-        if self.accesses.len() == MAX_ACCESSES {
-            return;
-        }
-        let (algebra, source) = (place.times.algebra(), self.source(lowered, id));
-        let times = self.exporter.export(place.times);
-        let mut stride = |along: Variables, scale: Option<Expr<'a>>, further: Variables| {
-            let offset = offset.filter(|_| !algebra.has_failed())?;
-            let slope = |along: Variables| {
-                if offset.depends_on(along) {
-                    offset.slope(along)
-                } else {
-                    Some(algebra.constant(0))
-                }
-            };
-            let stride = slope(along)?
-                + scale.map_or(Some(algebra.constant(0)), |it| Some(slope(further)? * it))?;
-            stride.variables().is_empty().then(|| self.exporter.export(stride))
-        };
-        let item_strides = [0, 1, 2].map(|at| {
-            stride(
-                Variables::from(Variable::global_id(at)) | Variable::local_id(at),
-                None,
-                Variables::NONE,
-            )
-        });
-        let group_strides = [0, 1, 2].map(|at| {
-            let size = algebra.parameter(devmap_work::program::Parameter::Local(at));
-            stride(Variable::group_id(at).into(), Some(size), Variable::global_id(at).into())
-        });
-        let loop_strides = (1..=place.depth)
-            .map(|it| stride(Variable::counter(it).into(), None, Variables::NONE))
-            .collect();
-        self.accesses.push(AccessSite {
-            source,
-            buffer: buffer.map(|at| at as u32),
-            is_local: access.space == Space::Local,
-            direction: access.direction,
-            bytes: Some(access.bytes).filter(|_| access.length.is_none() && offset.is_some()),
-            times,
-            displacement: offset.map_or(0, |it| (it.constant_term() / it.divisor()) as i64),
-            item_strides,
-            group_strides,
-            loop_strides,
-        });
+        let source = self.source(lowered, id);
+        self.mixes.entry((source, passage)).or_default().add(mix, 1.0);
     }
 
-    pub(super) fn finish(self) -> Option<Profile> {
-        let Self { exporter, files, lines, accesses, .. } = self;
-        Some(Profile { files, lines, accesses, steps: exporter.finish().ok()? })
+    /// These nodes are the first accesses of the GPU code's sites.
+    pub(super) fn set_sites(&mut self, lowered: &Lowered, firsts: &[NodeId]) {
+        self.sites = firsts.iter().map(|&id| self.source(lowered, id)).collect();
+    }
+
+    /// `has_gpu_code` is false where that could not be finished.
+    pub(super) fn finish(self, has_gpu_code: bool) -> Option<Profile> {
+        let Self { exporter, files, lines, mixes, mut sites, .. } = self;
+        let mixes = mixes.into_iter().filter(|_| has_gpu_code);
+        let instructions =
+            mixes.map(|((source, passage), mix)| LineInstructions { source, passage, mix });
+        sites.retain(|_| has_gpu_code);
+        Some(Profile {
+            files,
+            lines,
+            instructions: instructions.collect(),
+            sites,
+            steps: exporter.finish().ok()?,
+        })
     }
 
     fn source(&mut self, lowered: &Lowered, id: NodeId) -> Option<SourceLine> {

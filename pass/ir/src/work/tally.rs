@@ -16,7 +16,7 @@ use crate::body::*;
 use devmap_work::algebra::{Condition, Expr, Variable};
 use devmap_work::domain::longest;
 use devmap_work::program::Parameter;
-use devmap_work::{Count, Counts, Direction, Pattern, Profile};
+use devmap_work::{Count, Counts, Direction, Pattern};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -35,7 +35,8 @@ pub(super) struct Totals<'a> {
     pub traffic: TrafficTerms<'a>,
     pub outline: Vec<String>,
     pub provisos: Vec<Proviso<'a>>,
-    pub profile: Option<Profile>,
+    pub places: Places<'a>,
+    pub profiler: Option<Profiler<'a>>,
 }
 
 struct Tally<'f, 'k, 'a> {
@@ -57,6 +58,7 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
     let uses = body.uses();
     let mut tally = Tally {
         fields: Fields::of(&flow.values, &uses),
+        chain_cycles: cost::chain_cycles(&flow.values, &uses),
         places: Places::new(flow),
         flow,
         terms: Counts::default(),
@@ -65,7 +67,6 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
         outline: Outline::default(),
         profiler: has_profile.then(Profiler::default),
         patterns: FxHashMap::default(),
-        chain_cycles: cost::chain_cycles(body, &uses),
         uses,
     };
     for block in body.blocks.indices() {
@@ -92,8 +93,8 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
         tally.streams.buffers(&tally.flow.values.launch.buffers, counts[Count::WorkItems]);
     let outline = tally.outline.finish(dimensions, signature.has_restrict);
     let provisos = provisos(tally.flow, &mut tally.places);
-    let profile = tally.profiler.and_then(Profiler::finish);
-    Some(Totals { buffers, counts, traffic: tally.traffic, outline, provisos, profile })
+    let Tally { traffic, places, profiler, .. } = tally;
+    Some(Totals { buffers, counts, traffic, outline, provisos, places, profiler })
 }
 
 impl<'a> Tally<'_, '_, 'a> {
@@ -222,9 +223,6 @@ impl<'a> Tally<'_, '_, 'a> {
             counts.iter().for_each(|&count| self.add(count, 1, total));
             (1, total.over(access_unit(pattern).into()))
         };
-        if let Some(profiler) = &mut self.profiler {
-            profiler.add_access((self.flow.values.lowered, id), &access, buffer, offset, &place);
-        }
         if is_local {
             return Some(());
         }
