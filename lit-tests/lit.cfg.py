@@ -1,6 +1,7 @@
 """scripts/test runs this suite once for each LLVM, and gives the parameters."""
 
 import os
+import platform
 import shutil
 import sys
 from pathlib import Path
@@ -28,6 +29,8 @@ config.environment["DEVMAP_CACHE_DIR"] = os.path.join(params["scratch"], "devmap
 config.environment["OCL_ICD_VENDORS"] = os.environ.get(
     "DEVMAP_TEST_POCL", "/etc/OpenCL/vendors/pocl.icd"
 )
+# OpenMP's idle threads would spin, and take the cores from other tests.
+config.environment["KMP_BLOCKTIME"] = "0"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["PKG_CONFIG_PATH"] = str(prefix / "lib" / "pkgconfig")
 # The packaging tests run Cargo.
@@ -60,6 +63,14 @@ cuda = "-x cuda -nocudainc -nocudalib --cuda-gpu-arch=sm_70"
 if int(params["llvm"]) >= 22:
     cuda += " --cuda-feature=+ptx70"
 
+# The host serves as OpenMP's device. Debian installs only one libomp, which suits either LLVM.
+offload = f"-fopenmp -fopenmp-targets={platform.machine()}-pc-linux-gnu"
+bins = filter(None, [params["llvm_bin"], params.get("other_llvm_bin")])
+libs = [Path(it).parent / "lib" for it in bins]
+if (libs[0] / "libomptarget.so").exists() and any((it / "libomp.so").exists() for it in libs):
+    config.available_features.add("offload")
+offload_libs = " ".join([f"-L{it}" for it in libs] + [f"-Wl,-rpath,{libs[0]}"])
+
 # Not in the environment, where lit's own `cat` and `diff` would replace it.
 module = f"env PYTHONPATH={prefix}/lib/python3/dist-packages"
 
@@ -72,6 +83,9 @@ config.substitutions += [
     ("%other_bin", params.get("other_llvm_bin", "")),
     ("%cuda", cuda),
     ("%hip", "-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch=gfx900"),
+    ("%offload_host", f"{offload} --offload-host-only"),
+    ("%offload_whole", offload),
+    ("%offload", f"{offload} {offload_libs}"),
     ("%ir", "-emit-llvm -S -o -"),
     ("%python", sys.executable),
     ("%venv", sys.prefix),

@@ -106,10 +106,11 @@ impl Frontend {
             "clcpp" => &["-x", "clcpp", "--target=spir64", "-D__OPENCL_VERSION__=200"],
             "cu" => &["-x", "cuda", "--cuda-device-only"],
             "hip" => &["-x", "hip", "--cuda-device-only"],
+            "c" | "cc" | "cpp" | "cxx" => &self.openmp_flags(kind),
             _ => {
                 return Err(Error::in_file(
                     path,
-                    "not a kind of file that devmap reads: give .cl, .cu, .hip, .ll or .bc",
+                    "not a kind of file that devmap reads: give .cl, .cu, .hip, .c, .cpp, .ll or .bc",
                 ));
             }
         };
@@ -167,6 +168,19 @@ impl Frontend {
             Ok(bitcode) => with_module("clang's output".as_ref(), &bitcode, visit).map(Ok),
             Err(first) => Ok(Err(first)),
         }
+    }
+
+    /// Only a compile that offloads has the map clauses. Any device serves, as its half is not built.
+    fn openmp_flags(&self, extension: &str) -> Vec<&'static str> {
+        let names_device = |flag: &OsString| {
+            ["-fopenmp-targets", "--offload-arch"]
+                .iter()
+                .any(|it| flag.to_string_lossy().starts_with(it))
+        };
+        let language = if extension == "c" { "-xc" } else { "-xc++" };
+        let device = (!self.flags.iter().any(names_device))
+            .then_some("-fopenmp-targets=x86_64-pc-linux-gnu");
+        [language, "-fopenmp", "--offload-host-only"].into_iter().chain(device).collect()
     }
 
     /// Guesses the extension that nameless text would have: by the user's `-x`, or else by its

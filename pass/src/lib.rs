@@ -66,7 +66,7 @@ extern "C" fn on_load() {
     // The plugin has its own copy of std, so this silences only our panics, which we report.
     std::panic::set_hook(Box::new(|_| {}));
     for option in devmap_judge::OPTIONS {
-        shim::register_option(option.name, option.help);
+        shim::register_option(option.name, option.help, option.value_name.is_none());
     }
 }
 
@@ -83,7 +83,7 @@ fn host_llvm_major() -> Option<u32> {
     Some(major)
 }
 
-/// Returns whether a global variable may have been added.
+/// Returns whether more than metadata may have been added.
 ///
 /// # Safety
 /// `module` is live, and the pass has it to itself.
@@ -92,7 +92,7 @@ unsafe extern "C" fn devmap_run(module: LLVMModuleRef, action: Action, parameter
     // SAFETY: the caller's promise.
     let module = unsafe { Module::from_raw(module) };
     match catch_unwind(AssertUnwindSafe(|| passes::run(module, action, &parameters.decode()))) {
-        Ok(Ok(added_global)) => return added_global,
+        Ok(Ok(has_changed)) => return has_changed,
         Ok(Err(error)) => shim::fail(module, &error.to_string()),
         Err(_) => shim::warn(
             module,

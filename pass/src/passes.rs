@@ -5,7 +5,8 @@ use crate::{print, report};
 use devmap_files::{Error, Result};
 use devmap_ir::Module;
 use devmap_judge::{
-    DEVICE_METADATA, Judge, Judged, ModelChoice, OPTIONS, Options, annotate, count_work, read_rule,
+    DEVICE_METADATA, Judge, Judged, ModelChoice, OPTIONS, Options, Selection, Sentence, annotate,
+    count_work, is_later_step, read_rule, select,
 };
 
 pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
@@ -14,17 +15,27 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
     }
     let mut options = gather_options(parameters)?;
     let (identifier, source) = (module.identifier(), module.source_file());
-    let file = if matches!(&*identifier, "<stdin>" | "-" | "") { &source } else { &identifier };
+    // The host's half of an offloading compile is read from a temporary file.
+    let is_nameless =
+        matches!(&*identifier, "<stdin>" | "-" | "") || module.has_openmp() && is_later_step();
+    let file = if is_nameless { &source } else { &identifier };
     let annotates = matches!(action, Action::Annotate | Action::AnnotateUnasked);
     let report_to = options.report.clone().filter(|_| annotates);
 
+    let module = module.with_host_loops(options.parallel_for);
+    for (name, place) in module.mandatory_regions().into_iter().filter(|_| annotates) {
+        let reason = "offloading is mandatory, so it has no host version to judge or to run";
+        shim::remark(place, "NotGuarded", &Sentence::of_selection(&name, Some(reason)).0);
+    }
     let kernels = module.kernels();
     if kernels.is_empty() {
         if let Some(ModelChoice::Folder(folder)) = &options.model {
             devmap_model::require_folder(folder)?;
         }
         // The host half of a CUDA or HIP compile must not overwrite the device half's report.
-        if let Some(to) = report_to.filter(|_| !module.is_host_side()) {
+        // With OpenMP, it is the other way round.
+        if let Some(to) = report_to.filter(|_| !module.is_host_side() && !module.is_openmp_device())
+        {
             let (empty, inputs) = Judge::report_without_kernels(&options)?;
             report::write(&empty, &[], &to, module, file, inputs)?;
         }
@@ -73,10 +84,12 @@ pub fn run(module: Module, action: Action, parameters: &str) -> Result<bool> {
     if diagnoses {
         diagnose(&judged);
     }
+    let selections = select(&judged, options);
+    selections.iter().for_each(remark_on_selection);
     if let Some(to) = report_to {
         report::write(&judged.report, formulas, &to, module, file, judge.input_files())?;
     }
-    Ok(options.embed)
+    Ok(options.embed || !selections.is_empty())
 }
 
 /// A link never replaces what a compile decided, as it sees IR that is optimised already.
@@ -100,7 +113,7 @@ fn at_link(module: Module) -> Result<bool> {
 fn remark(judged: &Judged, min_confidence: f64) {
     for (kernel, decision) in judged.decisions() {
         let name = if decision.device.is_some() { "Decision" } else { "LowConfidence" };
-        shim::remark(kernel, name, &judged.report.sentence(decision, min_confidence).0);
+        shim::remark(kernel.place(), name, &judged.report.sentence(decision, min_confidence).0);
     }
 }
 
@@ -119,10 +132,19 @@ fn diagnose(judged: &Judged) {
                 }
                 let cause = finding.words(timing.prediction.seconds[device].kernel);
                 parts.extend([("String", ": ".into()), ("Cause", cause)]);
-                shim::analysis(kernel, finding.file.as_deref().zip(finding.line), &parts);
+                shim::analysis(kernel.place(), finding.file.as_deref().zip(finding.line), &parts);
             }
         }
     }
+}
+
+fn remark_on_selection(Selection { region, obstacle }: &Selection) {
+    let name = if obstacle.is_some() { "NotGuarded" } else { "Guarded" };
+    shim::remark(
+        region.place(),
+        name,
+        &Sentence::of_selection(&region.name(), obstacle.as_deref()).0,
+    );
 }
 
 /// Applies the routes from the weakest to the strongest.

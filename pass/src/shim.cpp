@@ -48,8 +48,8 @@ struct DevmapPass : PassInfoMixin<DevmapPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if ((What == Action::AnnotateUnasked || What == Action::AnnotateAtLink) && *IsNamed)
       return PreservedAnalyses::all();
-    bool AddedGlobal = devmap_run(&M, What, {Parameters.data(), Parameters.size()});
-    return AddedGlobal ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    bool HasChanged = devmap_run(&M, What, {Parameters.data(), Parameters.size()});
+    return HasChanged ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
   static StringRef name() { return "devmap"; }
@@ -163,8 +163,11 @@ static void emit(DiagnosticInfoIROptimization &&Remark, const Text *Parts, size_
   Remark.getFunction().getContext().diagnose(Remark);
 }
 
-extern "C" void devmap_remark(Function *Kernel, Text Name, const Text *Parts, size_t Count) {
-  emit(OptimizationRemark("devmap", Name, Kernel), Parts, Count);
+extern "C" void devmap_remark(Value *Place, Text Name, const Text *Parts, size_t Count) {
+  auto *Kernel = dyn_cast<Function>(Place);
+  emit(Kernel ? OptimizationRemark("devmap", Name, Kernel)
+              : OptimizationRemark("devmap", Name, cast<Instruction>(Place)),
+       Parts, Count);
 }
 
 extern "C" bool devmap_wants_analysis(Module *M) {
@@ -174,13 +177,15 @@ extern "C" bool devmap_wants_analysis(Module *M) {
 }
 
 // The line may lie in a callee, and so in another file than the kernel.
-extern "C" void devmap_analysis(Function *Kernel, Text File, uint32_t Line, const Text *Parts,
+extern "C" void devmap_analysis(Value *At, Text File, uint32_t Line, const Text *Parts,
                                 size_t Count) {
+  auto *Kernel = isa<Function>(At) ? cast<Function>(At) : cast<Instruction>(At)->getFunction();
   DISubprogram *Scope = Kernel->getSubprogram();
   DiagnosticLocation Place(Scope);
   if (Scope && Line) {
     LLVMContext &Context = Kernel->getContext();
-    auto *In = DILexicalBlockFile::get(Context, Scope, DIFile::get(Context, File, Scope->getDirectory()), 0);
+    DIFile *Source = DIFile::get(Context, File, Scope->getDirectory());
+    auto *In = DILexicalBlockFile::get(Context, Scope, Source, 0);
     Place = DebugLoc(DILocation::get(Context, Line, 1, In));
   }
   emit(OptimizationRemarkAnalysis("devmap", "Cost", Place, &Kernel->getEntryBlock()), Parts, Count);

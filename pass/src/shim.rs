@@ -1,7 +1,7 @@
 //! The C++ in `shim.cpp`, behind safe functions.
 
 use devmap_files::printable;
-use devmap_ir::{Kernel, LLVMModuleRef, LLVMValueRef, Module};
+use devmap_ir::{LLVMModuleRef, LLVMValueRef, Module, Place};
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
@@ -29,10 +29,10 @@ unsafe extern "C" {
     safe fn devmap_register_option(name: Text<'static>, help: Text<'static>, is_switch: bool);
     safe fn devmap_option_value(name: Text, occurrence: usize, value: &mut Text) -> bool;
     fn devmap_diagnose(module: LLVMModuleRef, words: Text, is_error: bool);
-    fn devmap_remark(kernel: LLVMValueRef, name: Text, parts: *const Text, count: usize);
+    fn devmap_remark(place: LLVMValueRef, name: Text, parts: *const Text, count: usize);
     fn devmap_wants_analysis(module: LLVMModuleRef) -> bool;
     fn devmap_analysis(
-        kernel: LLVMValueRef,
+        place: LLVMValueRef,
         file: Text,
         line: u32,
         parts: *const Text,
@@ -53,13 +53,9 @@ impl Text<'_> {
     }
 }
 
-pub fn register_option(name: &str, help: &'static str) {
+pub fn register_option(name: &str, help: &'static str, is_switch: bool) {
     let flag: &'static str = format!("devmap-{name}").leak();
-    devmap_register_option(
-        flag.into(),
-        help.into(),
-        matches!(name, "embed" | "resident" | "pinned"),
-    );
+    devmap_register_option(flag.into(), help.into(), is_switch);
 }
 
 /// The value of each `-mllvm -devmap-NAME`, in order.
@@ -82,9 +78,9 @@ pub fn fail(module: Module, words: &str) {
     unsafe { devmap_diagnose(module.raw(), words.into(), true) }
 }
 
-pub fn remark(kernel: Kernel, name: &str, parts: &[(&str, String)]) {
-    // SAFETY: the kernel is live, and there are two texts for each part.
-    unsafe { devmap_remark(kernel.raw(), name.into(), texts(parts).as_ptr(), parts.len()) }
+pub fn remark(place: Place, name: &str, parts: &[(&str, String)]) {
+    // SAFETY: the place is live, and there are two texts for each part.
+    unsafe { devmap_remark(place.raw(), name.into(), texts(parts).as_ptr(), parts.len()) }
 }
 
 /// True if the user asked for this pass's analysis remarks, or for a file of all remarks.
@@ -93,11 +89,11 @@ pub fn wants_analysis(module: Module) -> bool {
     unsafe { devmap_wants_analysis(module.raw()) }
 }
 
-/// Emits an analysis remark at a file's line, or else at the kernel.
-pub fn analysis(kernel: Kernel, place: Option<(&str, u32)>, parts: &[(&str, String)]) {
-    let (file, line) = place.unwrap_or_default();
-    // SAFETY: the kernel is live, and there are two texts for each part.
-    unsafe { devmap_analysis(kernel.raw(), file.into(), line, texts(parts).as_ptr(), parts.len()) }
+/// Emits an analysis remark at a file's line, or else at the function of `place`.
+pub fn analysis(place: Place, source: Option<(&str, u32)>, parts: &[(&str, String)]) {
+    let (file, line) = source.unwrap_or_default();
+    // SAFETY: the place is live, and there are two texts for each part.
+    unsafe { devmap_analysis(place.raw(), file.into(), line, texts(parts).as_ptr(), parts.len()) }
 }
 
 fn texts<'a>(parts: &'a [(&str, String)]) -> Vec<Text<'a>> {

@@ -86,6 +86,12 @@ need_llvm() {
   need "llvm-$1-dev" "llvm-$1" "clang-$1"
 }
 
+# Prints the package that lets LLVM $1 offload. Debian's libomp packages exclude each other, so 22
+# has only its own libomptarget, beside 19's libomp.
+openmp_package() {
+  if (($1 < 22)); then echo "libomp-$1-dev"; else echo "liboffload-$1-dev"; fi
+}
+
 # Python serves only checks and benchmarks. Installs requirements-$1.txt and sets `python`.
 need_python() {
   local list=$root/scripts/support/requirements-$1.txt venv=$target/venv

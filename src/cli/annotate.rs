@@ -3,9 +3,10 @@
 use crate::decide;
 use crate::guard::{self, Guard};
 use crate::options::{Annotating, ClangFlags, OptionFlags};
+use crate::output::log;
 use devmap::{Frontend, input};
 use devmap_files::{refuse_overwrite, write_atomic, write_durable};
-use devmap_judge::{Judge, annotate};
+use devmap_judge::{Judge, Sentence, annotate, select};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -45,6 +46,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         guard.check_includes()?;
         let judged = decide::decide_one(&judge, loaded.module(), &file)?;
         annotate(&judged, judge.options.embed);
+        for it in select(&judged, &judge.options).iter().filter(|it| it.obstacle.is_some()) {
+            log(format!(
+                "note: {}",
+                Sentence::of_selection(&it.region.name(), it.obstacle.as_deref())
+            ));
+        }
         if output.as_os_str() == "-" {
             return Ok(std::io::stdout().write_all(&loaded.to_text())?);
         }

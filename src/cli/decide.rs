@@ -40,7 +40,7 @@ pub fn decide_one<'m>(
         let (file, name) = (file.display(), printable(name));
         ensure!(!judged.kernels.is_empty(), "{file}: there is no kernel '{name}'");
     }
-    judge.check_use_of_options(&mut judged.report, &kernel_names(module))?;
+    judge.check_use_of_options(&mut judged.report, &kernel_names(judged.module))?;
     warn_all(&judged.report.warnings);
     if let Some(to) = &judge.options.report {
         judged.report.write(judged.formulas(), to, file, &module.triple())?;

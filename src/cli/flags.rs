@@ -4,7 +4,7 @@ use crate::options::{Annotating, OptionFlags};
 use crate::output::print;
 use anyhow::Context;
 use devmap::doctor::find_plugin;
-use devmap_files::read_bytes;
+use devmap_files::{find_library, read_bytes};
 use devmap_ir::LLVM_MAJOR;
 use devmap_judge::Judge;
 use devmap_model::digest;
@@ -13,6 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   clang-19 $(devmap flags --llvm 19) -Rpass=devmap -target spir64 -emit-llvm -c k.cl
   ccache clang-22 $(devmap flags --llvm 22 --model my-model --embed) -c k.cu
+  clang-19 $(devmap flags --select) -fopenmp --offload-arch=sm_80 program.c
 
 The flags hold a stamp of the plugin, the model and the tables, so that a compiler cache sees
 them change. Run `devmap flags` in each build, not once when configuring. Paths with spaces
@@ -50,11 +51,24 @@ pub fn run(Arguments { llvm, options }: Arguments) -> anyhow::Result<()> {
             ["-Xclang", "-mllvm", "-Xclang", &format!("-devmap-{name}={value}")].map(String::from),
         );
     }
+    if judge.options.select {
+        flags.extend(link_flags()?);
+    }
     // A build may give these flags to clang for files that are no kernels, such as assembly.
     flags.insert(0, "--start-no-unused-arguments".to_owned());
     flags.push("--end-no-unused-arguments".to_owned());
     let quoted = flags.iter().map(|flag| quote(flag)).collect::<Result<Vec<_>, _>>()?;
     Ok(print(quoted.join(" ") + "\n")?)
+}
+
+/// The guards call the run-time library. These flags may come before the files that need it.
+fn link_flags() -> anyhow::Result<Vec<String>> {
+    let library = find_library("libdevmap_runtime.so.1")
+        .context("libdevmap_runtime.so.1 is not installed; DEVMAP_LIB_DIR names its folder")?;
+    let [folder, library] =
+        [library.with_file_name(""), library].map(|it| it.display().to_string());
+    let words = ["--push-state", "--no-as-needed", &library, "--pop-state", "-rpath", &folder];
+    Ok(words.iter().flat_map(|word| ["-Xlinker", word]).map(String::from).collect())
 }
 
 /// Quotes only where needed, as `$(devmap flags)` would keep the quotes.

@@ -17,7 +17,7 @@ pub trait Selection: 'static {
 
 /// A command that annotates takes every option.
 pub struct Annotating;
-/// A command that only decides has nothing to embed in.
+/// A command that only decides has nothing to embed in, or to guard.
 pub struct Deciding;
 
 impl Selection for Annotating {
@@ -28,7 +28,7 @@ impl Selection for Annotating {
 
 impl Selection for Deciding {
     fn has(name: &str) -> bool {
-        Annotating::has(name) && name != "embed"
+        Annotating::has(name) && !matches!(name, "embed" | "select")
     }
 }
 

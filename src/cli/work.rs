@@ -34,18 +34,30 @@ pub struct Arguments {
 
 impl Selection for Arguments {
     fn has(name: &str) -> bool {
-        ["kernel", "global", "local", "grid", "block", "offset", "arg", "trips", "taken"]
-            .contains(&name)
+        [
+            "kernel",
+            "global",
+            "local",
+            "grid",
+            "block",
+            "offset",
+            "arg",
+            "trips",
+            "taken",
+            "parallel-for",
+        ]
+        .contains(&name)
     }
 }
 
 pub fn run(Arguments { files, json, options, clang }: Arguments) -> anyhow::Result<()> {
-    let Options { kernel, launch, .. } = options.options();
+    let Options { kernel, launch, parallel_for, .. } = options.options();
     let shown = Vec::from_iter(files.iter().map(|file| file.to_string_lossy())).join(", ");
     let linked = Linked::new(&Frontend::from(clang).with_source_names(), &files)?;
     warn_all(&linked.warnings);
     let each = linked.map(|_, loaded| {
-        (count_work(loaded.module(), kernel.as_deref(), &launch), loaded.module().plain_names())
+        let module = loaded.module().with_host_loops(parallel_for);
+        (count_work(module, kernel.as_deref(), &launch), module.plain_names())
     })?;
     let count: usize = each.iter().map(|(counted, _)| counted.len()).sum();
     if let Some(name) = kernel {

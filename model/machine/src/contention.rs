@@ -289,6 +289,7 @@ mod tests {
             read,
             written,
             whole: 0.0,
+            map: None,
         });
         let (counts, streams) = (Counts::default(), Vec::new());
         Demand {

@@ -2,7 +2,7 @@
 
 use crate::gpu::Grid;
 use crate::program::Slot;
-use crate::{Buffer, Counts, Formula, Number, Pattern, Traffic};
+use crate::{Buffer, Counts, Formula, Map, Number, Pattern, Traffic};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Demand<N = f64> {
@@ -26,6 +26,7 @@ pub struct BufferBytes<N = f64> {
     pub written: N,
     /// The kernel may reach any of this many bytes, so all are moved. It is 0 for most buffers.
     pub whole: N,
+    pub map: Option<Map<N>>,
 }
 
 /// Accesses of one pattern, to memory of one size.
@@ -43,18 +44,30 @@ impl<N: Number> BufferBytes<N> {
 
     /// The bytes that a device must be sent. A part that is not overwritten must be kept.
     pub fn sent(&self) -> N {
+        if let Some(map) = self.map {
+            return self.mapped(map, map.is_sent);
+        }
         let kept = self.written.if_positive(self.whole - self.written, 0.0.into());
         self.whole.if_positive((self.read + kept).if_positive(self.whole, 0.0.into()), self.read)
     }
 
     pub fn fetched(&self) -> N {
+        if let Some(map) = self.map {
+            return self.mapped(map, map.is_fetched);
+        }
         self.whole.if_positive(self.written.if_positive(self.whole, 0.0.into()), self.written)
+    }
+
+    fn mapped(&self, map: Map<N>, is_copied: bool) -> N {
+        let bytes = || map.bytes.unwrap_or_else(|| self.reached().max(self.whole));
+        if is_copied { bytes() } else { 0.0.into() }
     }
 
     /// Applies the size that the host knows the buffer to have.
     pub fn confine(&mut self, size: N, is_reached_anywhere: bool) {
         let whole = if is_reached_anywhere { size } else { self.whole };
-        *self = Self { read: self.read.min(size), written: self.written.min(size), whole };
+        let map = self.map.map(|map| Map { bytes: map.bytes.or(Some(size)), ..map });
+        *self = Self { read: self.read.min(size), written: self.written.min(size), whole, map };
     }
 }
 
@@ -63,11 +76,18 @@ impl<N: Number> Demand<N> {
     pub fn of(formula: &Formula, results: &[N], group_size: N) -> Self {
         let count = |slot: Slot| results[slot.index()].to_count();
         let counts = Counts::from_fn(|which| count(formula.counts[which]).named(which.name()));
-        let bytes = |Buffer { name, read_bytes, written_bytes, span, .. }: &Buffer| BufferBytes {
-            read: count(*read_bytes).named(format_args!("read_of_{name}")),
-            written: count(*written_bytes).named(format_args!("written_of_{name}")),
-            whole: span.map_or(0.0.into(), |it| count(it).named(format_args!("span_of_{name}"))),
-        };
+        let bytes =
+            |Buffer { name, read_bytes, written_bytes, span, map, .. }: &Buffer| BufferBytes {
+                read: count(*read_bytes).named(format_args!("read_of_{name}")),
+                written: count(*written_bytes).named(format_args!("written_of_{name}")),
+                whole: span
+                    .map_or(0.0.into(), |it| count(it).named(format_args!("span_of_{name}"))),
+                map: map.map(|Map { is_sent, is_fetched, bytes }| Map {
+                    is_sent,
+                    is_fetched,
+                    bytes: bytes.map(count),
+                }),
+            };
         let buffers = Vec::from_iter(formula.buffers.iter().map(bytes));
         let stream = |&Traffic { buffer, pattern, accesses }: &Traffic| {
             let name = buffer.map_or("other", |at| &formula.buffers[at as usize].name);

@@ -3,7 +3,7 @@
 use crate::gpu::GpuCode;
 use crate::needs::CachedNeeds;
 use crate::program::{Parameter, Program, Slot, Step};
-use crate::{Argument, ArgumentValue, Count, Counts, PartPlace, Passed, Profile};
+use crate::{Argument, ArgumentValue, Count, Counts, Map, PartPlace, Passed, Profile};
 use devmap_files::printable;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use std::collections::BTreeMap;
@@ -113,6 +113,9 @@ pub struct Buffer {
     /// The bytes within which it is then reached, where the code bounds them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub span: Option<Slot>,
+    /// The buffers of an OpenMP region that is offloaded have this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub map: Option<Map>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -212,6 +215,7 @@ impl Formula {
             .map(|(_, &slot)| slot)
             .chain(buffers)
             .chain(self.buffers.iter().filter_map(|buffer| buffer.span))
+            .chain(self.buffers.iter().filter_map(|buffer| buffer.map?.bytes))
             .chain(self.provisos.iter().map(|proviso| proviso.violation))
             .chain(self.traffic.iter().map(|it| it.accesses))
     }

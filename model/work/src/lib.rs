@@ -16,6 +16,7 @@ mod formula;
 pub mod gpu;
 mod launch;
 mod needs;
+mod map;
 mod number;
 mod profile;
 pub mod program;
@@ -41,6 +42,7 @@ pub use formula::{
     Proviso, Traffic,
 };
 pub use launch::{ByLine, DEFAULT_TRIPS, Launch};
+pub use map::{Map, MapType};
 pub use number::{Arithmetic, MAX_COUNT, Number, THIRD};
 pub use profile::{LineInstructions, LineWork, Profile, SourceLine};
 pub use report::{KernelWork, Whole};

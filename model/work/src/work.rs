@@ -62,6 +62,9 @@ impl Formula {
         for (buffer, bytes) in self.buffers.iter().zip(&mut demand.buffers) {
             match self.known_size(buffer, launch) {
                 Some(size) => bytes.confine(size.into(), buffer.is_reached_anywhere),
+                // A map's size matters only to the transfer.
+                None if !buffer.is_unbounded()
+                    && (launch.transfer.is_some() || launch.is_resident()) => {}
                 None => unknown.extend(buffer.unknown_size()),
             }
         }
@@ -181,12 +184,19 @@ impl Formula {
 }
 
 impl Buffer {
+    fn is_unbounded(&self) -> bool {
+        self.is_reached_anywhere && self.span.is_none()
+    }
+
     /// Says that its size is unknown, where only the host can tell it.
     pub fn unknown_size(&self) -> Option<Assumption> {
-        (self.is_reached_anywhere && self.span.is_none()).then(|| Assumption {
+        let is_copy_open =
+            self.map.is_some_and(|it| it.bytes.is_none() && (it.is_sent || it.is_fetched));
+        let done = if self.is_unbounded() { "reached" } else { "mapped" };
+        (self.is_unbounded() || is_copy_open).then(|| Assumption {
             construct: Construct::Buffer,
             ..of_launch(format!(
-                "the code does not tell how much of '{0}' is reached; its size is unknown, unless \
+                "the code does not tell how much of '{0}' is {done}; its size is unknown, unless \
                  'arg' gives {0}=BYTES",
                 printable(&self.name)
             ))

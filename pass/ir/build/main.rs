@@ -34,6 +34,7 @@ fn main() {
     println!("cargo::metadata=major={major}");
     println!("cargo::metadata=config={llvm_config}");
     println!("cargo::metadata=libdir={}", ask("--libdir"));
+    println!("cargo::rerun-if-changed=src/shim/openmp");
     shim::compile(
         llvm_config,
         "devmap_ir_shim",
@@ -42,6 +43,7 @@ fn main() {
             "src/shim/copy.cpp",
             "src/shim/fields.cpp",
             "src/shim/folding.cpp",
+            "src/shim/openmp/all.cpp",
             "src/shim/passes.cpp",
             "src/shim/reach.cpp",
             "src/shim/services.cpp",

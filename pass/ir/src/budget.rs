@@ -2,6 +2,7 @@
 //! that the same module always gets the same answers.
 
 use crate::module::Module;
+use crate::openmp::MappedObjects;
 use crate::shim;
 use std::cell::Cell;
 
@@ -16,6 +17,8 @@ const TERMS_PER_INSTRUCTION: u64 = 200;
 pub struct Budget {
     pub(crate) terms: Cell<u64>,
     pub(crate) instructions: Cell<u64>,
+    /// This work is done once for the module, rather than for each OpenMP region.
+    pub(crate) mapped: MappedObjects,
 }
 
 impl Budget {
@@ -25,11 +28,16 @@ impl Budget {
         Self {
             terms: (MODULE_TERMS + TERMS_PER_INSTRUCTION * size).into(),
             instructions: (MODULE_INLINING + INLINING_PER_INSTRUCTION * size).into(),
+            mapped: MappedObjects::default(),
         }
     }
 
     /// Sets no limit on the module. Each kernel's own limits still hold.
     pub fn unlimited() -> Self {
-        Self { terms: u64::MAX.into(), instructions: u64::MAX.into() }
+        Self {
+            terms: u64::MAX.into(),
+            instructions: u64::MAX.into(),
+            mapped: MappedObjects::default(),
+        }
     }
 }

@@ -20,7 +20,8 @@ pub const MAX_CALL_DEPTH: u64 = 64;
 pub const MAX_OPTIMISED_INSTRUCTIONS: u64 = 8_000;
 
 pub struct Canonical<'m> {
-    function: LLVMValueRef,
+    /// The copy owns this function's module.
+    pub(crate) function: LLVMValueRef,
     /// Some calls stayed calls, because of the inlining budget.
     pub over_budget: bool,
     /// Some calls stayed calls, because the budget of the whole module was spent.
@@ -39,14 +40,23 @@ pub struct Block<'c> {
 impl<'m> Canonical<'m> {
     /// Fails, with the reason, on a kernel that cannot be judged.
     pub fn new(kernel: Value<'m>, is_for_work: bool, budget: &Budget) -> Result<Self, String> {
+        Self::copy(kernel, CopyRequest { is_for_work, ..CopyRequest::default() }, budget)
+    }
+
+    /// Copies an OpenMP region, with the functions that it forks.
+    pub fn of_region(region: Value<'m>, budget: &Budget) -> Result<Self, String> {
+        let wanted = CopyRequest { is_for_work: true, is_openmp: true, ..CopyRequest::default() };
+        Self::copy(region, wanted, budget)
+    }
+
+    fn copy(kernel: Value<'m>, wanted: CopyRequest, budget: &Budget) -> Result<Self, String> {
         assert!(kernel.is_definition());
         let mut request = CopyRequest {
             max_instructions: MAX_INSTRUCTIONS,
             max_repeated: MAX_REPEATED_INSTRUCTIONS,
             max_depth: MAX_CALL_DEPTH,
             inlining_left: budget.instructions.get(),
-            is_for_work,
-            ..CopyRequest::default()
+            ..wanted
         };
         // SAFETY: `kernel` is a live function with a body, which the shim only reads.
         let function = unsafe { shim::devmap_copy_kernel(kernel.raw(), &mut request) };

@@ -4,6 +4,7 @@ use crate::body::{self, Calls, argument_spaces};
 use crate::budget::Budget;
 use crate::canonical::Canonical;
 use crate::module::Module;
+use crate::openmp::Region;
 use crate::value::Value;
 use crate::{features, paper, work};
 use devmap_model::{Summary, Tokeniser};
@@ -43,7 +44,12 @@ pub struct Reading {
 impl<'m> Module<'m> {
     pub fn kernels(self) -> Vec<Kernel<'m>> {
         let annotated = self.nvvm_kernels();
+        let has_openmp = self.has_openmp();
+        let is_for_device = has_openmp && self.is_openmp_device();
         let is_kernel = |function: &Value| {
+            if has_openmp && self.is_region(*function) {
+                return !is_for_device;
+            }
             function.calling_convention().is_some_and(|found| KERNEL_CONVENTIONS.contains(&found))
                 || annotated.contains(function)
         };
@@ -69,12 +75,15 @@ impl<'m> Module<'m> {
 
 impl<'m> Kernel<'m> {
     pub fn name(self) -> Cow<'m, str> {
-        self.0.name()
+        Region::of(self.0).map_or_else(|| self.0.name(), |it| it.names().swap_remove(0).into())
     }
 
     /// Gives the symbol, and then for C++ the function's name without its parameters.
     pub fn names(self) -> Vec<String> {
-        [self.name().into_owned()].into_iter().chain(self.0.demangled_name()).collect()
+        match Region::of(self.0) {
+            Some(region) => region.names(),
+            None => [self.name().into_owned()].into_iter().chain(self.0.demangled_name()).collect(),
+        }
     }
 
     pub fn raw(self) -> LLVMValueRef {
@@ -102,7 +111,10 @@ impl<'m> Kernel<'m> {
 
     /// Makes the kernel's work formula. Fails, with the reason, if its work cannot be counted.
     pub fn work(self, budget: &Budget, purpose: work::Purpose) -> Result<Formula, String> {
-        work::formula(self.0, budget, purpose)
+        match Region::of(self.0) {
+            Some(region) => region.formula(budget, purpose),
+            None => work::formula(self.0, budget, purpose),
+        }
     }
 
     /// Tells where the given lines of `summarise`'s tokens came from.
@@ -116,9 +128,11 @@ impl<'m> Kernel<'m> {
         lines: &[usize],
         budget: &Budget,
     ) -> Result<(Reading, Vec<Origin>), String> {
-        let mut copy = Canonical::new(self.0, !lines.is_empty(), budget)?;
+        let stand_in = Region::of(self.0).map(|region| region.stand_in(budget)).transpose()?;
+        let kernel = stand_in.as_ref().map_or(self.0, |it| it.kernel.function());
+        let mut copy = Canonical::new(kernel, !lines.is_empty(), budget)?;
         copy.simplify(PROMOTE);
-        let lowered = body::lower(&copy, &argument_spaces(self.0), Calls::AsReleased);
+        let lowered = body::lower(&copy, &argument_spaces(kernel), Calls::AsReleased);
         let missing_bodies = lowered.missing_bodies(self.0)?;
         let (tokens, features, nodes) = features::count(&lowered.body);
         let (tokens, origins) = match tokeniser {

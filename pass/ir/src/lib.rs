@@ -11,6 +11,7 @@ mod link;
 mod load;
 mod metadata;
 mod module;
+mod openmp;
 mod paper;
 mod reach;
 mod shim;
@@ -27,6 +28,7 @@ pub use load::{Loaded, exit_on_fatal_errors, is_bitcode, with_module};
 pub use metadata::Metadata;
 pub use module::Module;
 pub use reach::{Element, ParameterKind, Reach, ReachQuestion};
+pub use openmp::{Guardable, Place};
 pub use value::demangle;
 pub use work::Purpose;
 

@@ -2,6 +2,7 @@
 
 use crate::kernel::Kernel;
 use crate::module::Module;
+use crate::openmp::Region;
 use crate::shim;
 use crate::value::Value;
 use inkwell::llvm_sys::core::*;
@@ -70,9 +71,12 @@ impl Kernel<'_> {
         unsafe {
             let context = LLVMGetTypeContext(LLVMTypeOf(self.raw()));
             let id = LLVMGetMDKindIDInContext(context, kind.as_ptr(), kind.count_bytes() as u32);
-            match operands.map(Metadata::Tuple) {
-                Some(tuple) => LLVMGlobalSetMetadata(self.raw(), id, tuple.build(context)),
-                None => LLVMGlobalEraseMetadata(self.raw(), id),
+            let tuple = operands.map(|items| Metadata::Tuple(items).build(context));
+            for holder in [self.0].into_iter().chain(Region::of(self.0).and_then(Region::id)) {
+                match tuple {
+                    Some(tuple) => LLVMGlobalSetMetadata(holder.raw(), id, tuple),
+                    None => LLVMGlobalEraseMetadata(holder.raw(), id),
+                }
             }
         }
     }

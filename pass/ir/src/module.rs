@@ -10,13 +10,29 @@ use std::iter::successors;
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy)]
-pub struct Module<'m>(pub(crate) LLVMModuleRef, PhantomData<&'m ()>);
+pub struct Module<'m>(pub(crate) LLVMModuleRef, HostLoops, PhantomData<&'m ()>);
+
+/// Says whether OpenMP's plain `parallel for` loops count as kernels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum HostLoops {
+    Ignored,
+    Judged,
+}
 
 impl<'m> Module<'m> {
     /// # Safety
     /// `raw` is a module that lives for `'m`, which nothing else uses meanwhile.
     pub unsafe fn from_raw(raw: LLVMModuleRef) -> Self {
-        Self(raw, PhantomData)
+        Self(raw, HostLoops::Ignored, PhantomData)
+    }
+
+    /// Gives the same module, whose plain `parallel for` loops are kernels if `are_judged`.
+    pub fn with_host_loops(self, are_judged: bool) -> Self {
+        Self(self.0, if are_judged { HostLoops::Judged } else { HostLoops::Ignored }, PhantomData)
+    }
+
+    pub(crate) fn judges_host_loops(self) -> bool {
+        self.1 == HostLoops::Judged
     }
 
     pub fn raw(self) -> LLVMModuleRef {
@@ -45,6 +61,16 @@ impl<'m> Module<'m> {
     /// CUDA and HIP compile each file again for the host, with stubs in place of kernels.
     pub fn is_host_side(self) -> bool {
         self.functions().any(|function| function.name().contains("__device_stub__"))
+    }
+
+    pub(crate) fn has_flag(self, name: &str) -> bool {
+        // SAFETY: the module is live, and LLVM reads just these bytes.
+        !unsafe { LLVMGetModuleFlag(self.0, name.as_ptr().cast(), name.len()) }.is_null()
+    }
+
+    pub(crate) fn function(self, name: &CStr) -> Option<Value<'m>> {
+        // SAFETY: the module is live.
+        unsafe { Value::from_raw(LLVMGetNamedFunction(self.0, name.as_ptr())) }
     }
 
     pub(crate) fn functions(self) -> impl Iterator<Item = Value<'m>> {

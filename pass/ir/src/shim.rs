@@ -14,6 +14,8 @@ pub struct CopyRequest {
     pub inlining_left: u64,
     /// The copy keeps its source lines and its requests to unroll.
     pub is_for_work: bool,
+    /// Forks are followed, and exception handlers are left out.
+    pub is_openmp: bool,
     pub over_budget: bool,
     pub over_module_budget: bool,
     pub too_large: bool,
@@ -33,8 +35,36 @@ type BlockVisitor =
 type TripsVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, u32);
 type ReachedVisitor = unsafe extern "C" fn(*mut c_void, LLVMValueRef, bool, bool);
 
+/// One argument of an OpenMP region.
+#[repr(C)]
+pub struct Variable {
+    pub name: *const c_char,
+    /// The position of the argument that has its value, which is mostly its own.
+    pub source: usize,
+}
+
 unsafe extern "C" {
     pub fn devmap_copy_kernel(kernel: LLVMValueRef, request: &mut CopyRequest) -> LLVMValueRef;
+    pub fn devmap_openmp_lower(copy: LLVMValueRef, is_host_loop: bool) -> u64;
+    pub fn devmap_openmp_join_forks(copy: LLVMValueRef) -> bool;
+    pub fn devmap_openmp_carries_state(copy: LLVMValueRef) -> bool;
+    pub fn devmap_openmp_leave_to_first(copy: LLVMValueRef) -> bool;
+    pub fn devmap_openmp_make_kernel(
+        copy: LLVMValueRef,
+        region: LLVMValueRef,
+        declared: LLVMValueRef,
+        variables: *const Variable,
+        count: usize,
+        team: u64,
+    ) -> LLVMValueRef;
+    pub fn devmap_openmp_guard(
+        launch: LLVMValueRef,
+        host_version: LLVMValueRef,
+        formula: *const c_char,
+        machine: *const c_char,
+        has_implicit_parts: bool,
+    );
+    pub fn devmap_keep_dominators(last: LLVMValueRef, each: *mut LLVMValueRef, count: usize);
     pub fn devmap_run_passes(function: LLVMValueRef, pipeline: *const c_char) -> bool;
     pub fn devmap_visit_blocks(function: LLVMValueRef, state: *mut c_void, visit: BlockVisitor);
     pub fn devmap_attached_metadata(function: LLVMValueRef, kind: *const c_char)

@@ -206,6 +206,38 @@ impl<'m> Value<'m> {
         llvm!(Self::from_raw(LLVMGetNamedFunction(LLVMGetGlobalParent(self.0), name.as_ptr())))
     }
 
+    /// Finds the global variable of this name in the same module as this function.
+    pub fn sibling_variable(self, name: &str) -> Option<Self> {
+        let name = std::ffi::CString::new(name).ok()?;
+        self.is_function().then(|| {
+            llvm!(Self::from_raw(LLVMGetNamedGlobal(LLVMGetGlobalParent(self.0), name.as_ptr())))
+        })?
+    }
+
+    /// Gives the function that an instruction is in.
+    pub fn function(self) -> Option<Self> {
+        self.is_instruction().then(|| {
+            llvm!(Self::from_raw(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0))))
+        })?
+    }
+
+    /// Gives those of the instructions that lie on every path to this one.
+    pub fn dominators_among(self, others: impl Iterator<Item = Self>) -> Vec<Self> {
+        let mut raw = Vec::from_iter(others.filter(|it| it.is_instruction()).map(Self::raw));
+        if !self.is_instruction() || raw.is_empty() {
+            return Vec::new();
+        }
+        llvm!(shim::devmap_keep_dominators(self.0, raw.as_mut_ptr(), raw.len()));
+        raw.into_iter().filter_map(|it| llvm!(Self::from_raw(it))).collect()
+    }
+
+    /// Lists the elements of a constant array.
+    pub fn elements(self) -> Vec<Self> {
+        let is_array = self.is_constant() && self.ty().kind() == LLVMTypeKind::LLVMArrayTypeKind;
+        let element = |at| llvm!(Self::from_raw(LLVMGetAggregateElement(self.0, at)));
+        if is_array { (0..).map_while(element).collect() } else { Vec::new() }
+    }
+
     /// Lists the functions of this function's module.
     pub fn module_functions(self) -> impl Iterator<Item = Self> {
         let first = self
@@ -491,6 +523,10 @@ impl<'m> Type<'m> {
 
     pub fn kind(self) -> LLVMTypeKind {
         llvm!(LLVMGetTypeKind(self.0))
+    }
+
+    pub fn is_void(self) -> bool {
+        self.kind() == LLVMTypeKind::LLVMVoidTypeKind
     }
 
     pub fn is_pointer(self) -> bool {

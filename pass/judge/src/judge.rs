@@ -3,6 +3,7 @@
 use crate::classified::Classifier;
 use crate::guard::guarded;
 use crate::launches::Launches;
+use crate::region_launch::with_global;
 use crate::work::formulas;
 use crate::{
     Basis, Decision, Fallback, ModelChoice, Options, Report, Skipped, Timing, rule, warnings,
@@ -129,6 +130,7 @@ impl Judge {
 
     /// `file` is the module's name in the report.
     pub fn judge<'m>(&self, module: Module<'m>, file: &str) -> Judged<'m> {
+        let module = module.with_host_loops(self.options.parallel_for);
         let questions = self.questions(module, file);
         let kernels = questions.iter().map(|question| (question.kernel, None)).collect();
         let (report, refused, formulas) = (self.empty_report(), Vec::new(), OnceCell::new());
@@ -253,6 +255,7 @@ impl Judge {
             {
                 return Err(located(misfit));
             }
+            let launch = &with_global(question.kernel, formula, launch);
             let timing = Timing::new(&predictor, launch).map_err(|it| located(it.to_string()))?;
             let (p_gpu, rule) = (timing.p_gpu(), rule(&predictor, launch));
             Ok(self.decision(question, *row, p_gpu, rule, Basis::Timed(timing.into())))

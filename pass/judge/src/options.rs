@@ -48,6 +48,8 @@ pub const OPTIONS: &[Definition] = &[
     option("slowdown", "JSON", "The output of `devmap interference predict`"),
     option("min-confidence", "P", "Give no device where its probability is below this, from 0 to 1"),
     switch("embed", "Put the launch rules and work formulas in a section that reaches the object file"),
+    switch("parallel-for", "Judge OpenMP's plain parallel loops too, as if they were offloaded"),
+    switch("select", "Run each OpenMP target region on the host, where that is surely faster"),
     option("stamp", "TEXT", "Any text. It is ignored, and so serves to change a compiler cache's key"),
 ];
 
@@ -68,6 +70,8 @@ pub struct Options {
     pub slowdown: Option<PathBuf>,
     pub min_confidence: f64,
     pub embed: bool,
+    pub parallel_for: bool,
+    pub select: bool,
 }
 
 impl Options {
@@ -130,6 +134,8 @@ impl Options {
             "slowdown" => self.slowdown = Some(expand_home(value)?),
             "min-confidence" => self.min_confidence = parse_confidence(value)?,
             "embed" => self.embed = parse_switch(value)?,
+            "parallel-for" => self.parallel_for = parse_switch(value)?,
+            "select" => self.select = parse_switch(value)?,
             _ => {}
         }
         match self.grid.filter(|_| self.launch.local.is_some()) {
@@ -140,6 +146,11 @@ impl Options {
 
     /// Refuses options that need others, once all routes have been applied.
     pub fn check(&self) -> Result<()> {
+        if self.select && self.timing_machine().is_none() {
+            return Err(Error::new(
+                "'select' goes by times, which a classifier does not give; name a 'machine' too",
+            ));
+        }
         self.grid.map_or(Ok(()), |grid| self.launch.clone().set_grid(grid).map_err(Error::new))
     }
 
@@ -166,6 +177,8 @@ impl Options {
             ("slowdown", path(&self.slowdown)),
             ("min-confidence", text(Some(self.min_confidence).filter(|&least| least > 0.0))),
             ("embed", text(self.embed.then_some(true))),
+            ("parallel-for", text(self.parallel_for.then_some(true))),
+            ("select", text(self.select.then_some(true))),
             ("machine", self.machine.clone()),
             ("kernel", self.kernel.clone()),
             ("global", text(launch.global.filter(|_| self.grid.is_none()))),

@@ -1,5 +1,6 @@
 //! Which file a report goes to, and what it may replace.
 
+use crate::command_line::command_line;
 use devmap_files::{Error, Result, is_stream, read_text, write_atomic};
 use devmap_model::digest;
 use serde::{Deserialize, de::IgnoredAny};
@@ -48,19 +49,12 @@ pub(crate) fn report_file(to: &Path, source: &Path, triple: &str) -> PathBuf {
     let name = source.file_name().unwrap_or_default().to_string_lossy();
     let name: String =
         name.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
-    let macros = macro_flags(command_line());
+    // A module does not tell its macros. The output's name would not serve, as it is a new temporary
+    // file in each CUDA or HIP compile.
+    let macros = macro_flags(command_line().into_iter());
     let tag =
         digest([absolute.as_os_str().as_bytes(), b"\0", triple.as_bytes(), macros.as_bytes()]);
     to.join(format!("{name}-{tag}.json"))
-}
-
-/// A module does not tell its macros, but the arguments of clang or of the command do. The output's
-/// name would not serve, as it is a new temporary file in each CUDA or HIP compile.
-fn command_line() -> impl Iterator<Item = String> {
-    std::env::args_os().map(|word| word.to_string_lossy().into_owned()).flat_map(|word| {
-        let response = word.strip_prefix('@').map(Path::new).filter(|file| file.is_file());
-        response.and_then(|file| shlex::split(&read_text(file).ok()?)).unwrap_or(vec![word])
-    })
 }
 
 fn macro_flags(mut words: impl Iterator<Item = String>) -> String {

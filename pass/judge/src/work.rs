@@ -1,6 +1,7 @@
 //! The work formulas of a module's kernels.
 
 use crate::guard::guarded;
+use crate::region_launch::with_global;
 use devmap_files::printable;
 use devmap_ir::{Budget, Kernel, Module, Purpose};
 use devmap_model::report::KernelFormula;
@@ -41,7 +42,9 @@ pub fn count_work(
         };
         let formula =
             guarded(|| kernel.work(&budget, purpose)).map_err(|reason| failure(reason, false))?;
-        let work = launch.has_work_values().then(|| formula.evaluate(launch)).transpose();
+        let (has_values, launch) =
+            (launch.has_work_values(), &with_global(kernel, &formula, launch));
+        let work = has_values.then(|| formula.evaluate(launch)).transpose();
         let work = work.map_err(|error| failure(error.to_string(), true))?;
         let ranges = work.as_ref().map(|work| formula.ranges(launch, work));
         Ok(KernelWork { name, oddities: formula.oddities(launch), formula, work, ranges })

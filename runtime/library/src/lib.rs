@@ -10,6 +10,8 @@ mod fork;
 mod kernel;
 mod machine;
 mod min_cut;
+#[doc(hidden)]
+pub mod openmp;
 mod plan;
 mod program;
 mod source;

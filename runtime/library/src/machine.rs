@@ -5,7 +5,7 @@ use devmap_machine::DEFAULT_MACHINE;
 use std::sync::Arc;
 
 /// This variable names the machine where the program does not.
-const VARIABLE: &str = "DEVMAP_MACHINE";
+pub(crate) const VARIABLE: &str = "DEVMAP_MACHINE";
 
 /// `name` is as for the option `machine`. Without it, `DEVMAP_MACHINE` gives it, or else it is the
 /// default machine.

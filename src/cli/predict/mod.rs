@@ -230,7 +230,7 @@ fn judge_files<T: Send>(
         if let Some(folder) = options.report.as_deref().filter(|to| Report::is_folder(to)) {
             judged.report.write(judged.formulas(), folder, file, &loaded.module().triple())?;
         }
-        anyhow::Ok((take(&judged), judged.report, decide::kernel_names(loaded.module())))
+        anyhow::Ok((take(&judged), judged.report, decide::kernel_names(judged.module)))
     })?;
     let (mut all, mut of_files, mut all_names) = (judge.empty_report(), Vec::new(), Vec::new());
     all.warnings.clone_from(&linked.warnings);

@@ -58,6 +58,11 @@ pub(crate) fn expand(copy: &mut Canonical, kernel: Value) -> KnownCalls {
     known
 }
 
+/// True if the function only computes a number from numbers.
+pub(crate) fn is_arithmetic(callee: Value) -> bool {
+    matches!(callee::action(callee), Some(Action::Keep(call)) if callee::is_arithmetic(call.op))
+}
+
 /// Adds the intrinsics that LLVM's passes have called since `expand`.
 pub(crate) fn add_new_intrinsics(copy: &Canonical, known: &mut KnownCalls) {
     for callee in copy.function().module_functions().filter(|callee| callee.is_intrinsic()) {

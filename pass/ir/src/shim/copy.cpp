@@ -8,6 +8,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
 using namespace llvm;
@@ -15,7 +16,7 @@ using namespace llvm;
 // Mirrors `CopyRequest` in shim.rs.
 struct CopyRequest {
   uint64_t MaxInstructions, MaxRepeated, MaxDepth, InliningLeft;
-  bool IsForWork;
+  bool IsForWork, IsOpenMP;
   bool OverBudget, OverModuleBudget, TooLarge, Unsupported;
 };
 
@@ -54,6 +55,17 @@ void prepareForWork(const Instruction &Old, Instruction &New) {
     cast<StoreInst>(New).setVolatile(false);
 }
 
+// Finds the blocks that run only after an exception.
+SmallPtrSet<BasicBlock *, 8> handlers(Function &F) {
+  SmallPtrSet<BasicBlock *, 8> Blocks;
+  for (BasicBlock &Block : F)
+    Blocks.insert(&Block);
+  for (SmallVector<BasicBlock *> Pending{&F.getEntryBlock()}; !Pending.empty();)
+    if (BasicBlock *Block = Pending.pop_back_val(); !Block->isEHPad() && Blocks.erase(Block))
+      append_range(Pending, successors(Block));
+  return Blocks;
+}
+
 class Copier final : ValueMaterializer {
 public:
   Copier(Module &Into, CopyRequest &Request) : Into(Into), Request(Request) {}
@@ -71,7 +83,7 @@ public:
     Value *Result = expand(Kernel, Arguments, End);
     IRBuilder<>(Entry).CreateBr(Start);
     ReturnInst::Create(Into.getContext(), Result, End);
-    return Request.TooLarge ? nullptr : Copy;
+    return Request.TooLarge || Request.Unsupported ? nullptr : Copy;
   }
 
 private:
@@ -89,7 +101,10 @@ private:
     Locals Map;
     for (Argument &Formal : F.args())
       Map[&Formal] = Arguments[Formal.getArgNo()];
-    ReversePostOrderTraversal<Function *> Order(&F);
+    SmallVector<BasicBlock *> Order;
+    append_range(Order, ReversePostOrderTraversal<Function *>(&F));
+    if (F.hasPersonalityFn())
+      erase_if(Order, [Left = handlers(F)](BasicBlock *Block) { return Left.contains(Block); });
     for (BasicBlock *Block : Order)
       Map[Block] = Block->isEntryBlock() ? At : newBlock();
 
@@ -101,6 +116,12 @@ private:
         if (auto *Return = dyn_cast<ReturnInst>(&I)) {
           Value *Result = Return->getReturnValue();
           Returns.emplace_back(Result ? map(Result, Map) : nullptr, At);
+        } else if (auto *Invoke = dyn_cast<InvokeInst>(&I)) {
+          CallInst *Call = createCallMatchingInvoke(Invoke);
+          Value *Result = copyInstruction(*Call, Map, At);
+          Map[&I] = Result;
+          Call->deleteValue();
+          IRBuilder<>(At).CreateBr(cast<BasicBlock>(Map[Invoke->getNormalDest()]));
         } else if (!carriesNoWork(I)) {
           Value *Result = copyInstruction(I, Map, At);
           Map[&I] = Result;
@@ -167,7 +188,27 @@ private:
     auto *Slot = dyn_cast<AllocaInst>(&I);
     BasicBlock *Home = Slot && Slot->isStaticAlloca() ? Entry : At;
     New->insertInto(Home, Home->end());
+    if (Call && Request.IsOpenMP && is_contained({"__kmpc_fork_call", "__kmpc_fork_teams"},
+                                                 Call->getCalledOperand()->getName()))
+      expandFork(*Call, *cast<CallInst>(New), At);
     return New;
+  }
+
+  // The function that OpenMP's run time would call goes between the fork and a `devmap.join`.
+  void expandFork(CallInst &Fork, CallInst &Copied, BasicBlock *&At) {
+    auto *Body = Fork.arg_size() < 3 ? nullptr : dyn_cast<Function>(Fork.getArgOperand(2));
+    IRBuilder<> Builder(Entry);
+    SmallVector<Value *> Arguments(2, Builder.CreateAlloca(Builder.getInt32Ty()));
+    if (Body)
+      append_range(Arguments, drop_begin(Copied.args(), 3));
+    auto Fits = [](Value *Actual, Argument &Formal) { return Actual->getType() == Formal.getType(); };
+    if (!Body || Body->isDeclaration() || is_contained(Stack, Body) || !canCopy(*Body) ||
+        !std::equal(Arguments.begin(), Arguments.end(), Body->arg_begin(), Body->arg_end(), Fits)) {
+      Request.Unsupported = true;
+      return;
+    }
+    expand(*Body, Arguments, At);
+    IRBuilder<>(At).CreateCall(Into.getOrInsertFunction("devmap.join", Builder.getVoidTy()));
   }
 
   Value *byValue(Argument &Formal, Value *Actual, BasicBlock *At) {
@@ -186,6 +227,9 @@ private:
     if (!Callee || Callee->isDeclaration() || Callee->isVarArg() ||
         Callee->getFunctionType() != Call.getFunctionType() ||
         isDeviceLibrary(Callee->getName()) || is_contained(Stack, Callee))
+      return nullptr;
+    // The device may have another variant of this function, and the linker another body.
+    if (Request.IsOpenMP && (Callee->getName().contains("$ompvariant") || Callee->isInterposable()))
       return nullptr;
     uint64_t Cost = Sizes.lookup(Callee);
     if (Stack.size() > Request.MaxDepth || Repeated + Cost > Request.MaxRepeated) {
@@ -209,9 +253,10 @@ private:
     return Size;
   }
 
-  static bool canCopy(Function &F) {
-    return none_of(F, [](BasicBlock &Block) {
-      return Block.isEHPad() || Block.hasAddressTaken() ||
+  // No exception may leave an OpenMP region, so its handlers only end the program.
+  bool canCopy(Function &F) {
+    return none_of(F, [&](BasicBlock &Block) {
+      return (Block.isEHPad() && !Request.IsOpenMP) || Block.hasAddressTaken() ||
              isa<CallBrInst, IndirectBrInst>(Block.getTerminator());
     });
   }

@@ -14,7 +14,8 @@ static constexpr int MaxDepth = 32;
 static DIType *withoutAliases(DIType *Type) {
   for (int Depth = 0; Depth < MaxDepth; ++Depth) {
     auto *Derived = dyn_cast_or_null<DIDerivedType>(Type);
-    if (!Derived || Derived->getTag() == dwarf::DW_TAG_pointer_type)
+    if (!Derived || Derived->getTag() == dwarf::DW_TAG_pointer_type ||
+        Derived->getTag() == dwarf::DW_TAG_reference_type)
       break;
     Type = Derived->getBaseType();
   }

@@ -4,6 +4,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DebugProgramInstruction.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -31,6 +32,14 @@ extern "C" uint64_t devmap_least_size(const DataLayout *Layout, Type *Measured) 
 extern "C" uint64_t devmap_least_offset(const DataLayout *Layout, StructType *Structure,
                                         unsigned Field) {
   return Layout->getStructLayout(Structure)->getElementOffset(Field).getKnownMinValue();
+}
+
+// Keeps those of `Count` instructions that lie on every path to `Last`, and makes the others null.
+extern "C" void devmap_keep_dominators(Instruction *Last, Instruction **Each, size_t Count) {
+  DominatorTree Dominators(*Last->getFunction());
+  for (Instruction *&I : MutableArrayRef(Each, Count))
+    if (I->getFunction() != Last->getFunction() || !Dominators.dominates(I, Last))
+      I = nullptr;
 }
 
 extern "C" uint64_t devmap_instruction_count(Module *M) { return M->getInstructionCount(); }

@@ -145,6 +145,7 @@ fn count<'a>(
         is_estimated: used.is_estimated,
         is_reached_anywhere: used.is_reached_anywhere,
         span: used.span.map(|span| exporter.export(span)),
+        map: None,
     }));
     let traffic =
         Vec::from_iter(totals.traffic.into_iter().map(|((buffer, pattern), accesses)| Traffic {

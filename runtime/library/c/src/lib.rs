@@ -1,5 +1,6 @@
 //! `libdevmap_runtime.so`. `include/devmap/runtime.h` documents each function.
 
+mod openmp;
 mod pointers;
 mod status;
 mod types;

@@ -30,6 +30,6 @@ pub(crate) fn status(call: impl FnOnce() -> Result<()>) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn devmap_error() -> *const c_char {
+pub(crate) extern "C" fn devmap_error() -> *const c_char {
     MESSAGE.try_with(|kept| kept.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
