@@ -15,6 +15,7 @@ endif()
 cmake_policy(VERSION 3.20...3.25)
 include("${CMAKE_CURRENT_LIST_DIR}/devmapAliases.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/devmapRuntime.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/devmapSelect.cmake")
 
 if(NOT TARGET devmap::devmap)
   get_filename_component(_devmap_package "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
