@@ -34,7 +34,7 @@ fn each_kernel_without_control_by_data_counts_as_it_runs() {
             ..Launch::default()
         };
         let arguments: Vec<_> = workload.arguments.iter().map(argument).collect();
-        oclgrind::compare(kernel.source(), kernel.name(), &formula, &launch, &arguments);
+        oclgrind::compare(kernel.source(), kernel.name(), &formula, &[(launch, arguments)]);
         None
     };
     assert_eq!(all.par_iter().filter_map(inexact).collect::<Vec<_>>(), ["raytrace", "bfs"]);

@@ -1,6 +1,6 @@
 //! Seeded random loop nests with guards, against the interpreter.
 
-use crate::oclgrind::{self, Argument::*};
+use crate::oclgrind::{self, Argument::*, Run};
 use crate::support::*;
 use devmap_work::Count;
 use rand::rngs::ChaCha8Rng;
@@ -8,7 +8,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+/// The variables `DEVMAP_TEST_NESTS` and `DEVMAP_TEST_LAUNCHES` raise these two for a long run.
 const NESTS: u64 = 120;
+const LAUNCHES: u64 = 4;
 
 /// In each, `K` is the counter, and `A` and `B` stand for values that are not negative.
 const LOOPS: &[&str] = &[
@@ -141,12 +143,24 @@ fn write(
     (source, writer.random)
 }
 
-fn arguments(n: i32, m: i32) -> [oclgrind::Argument; 4] {
-    [Buffer { bytes: 4096 }, Buffer { bytes: 64 }, Word(n as u32), Word(m as u32)]
+fn setting(name: &str, usual: u64) -> std::ops::Range<u64> {
+    0..std::env::var(name).map_or(usual, |count| count.parse().unwrap())
 }
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("DEVMAP_TEST_NESTS").map_or(NESTS, |count| count.parse().unwrap())
+    setting("DEVMAP_TEST_NESTS", NESTS)
+}
+
+/// `values` draws `n` and `m`.
+fn runs(random: &mut ChaCha8Rng, values: impl Fn(&mut ChaCha8Rng) -> (i32, i32)) -> Vec<Run> {
+    let run = |_| {
+        let (n, m) = values(random);
+        let sizes = ["12x4/6x2", "7x3/7x1", "16x1/4x1", "3x5/1x5"].choose(random).unwrap();
+        let arguments =
+            vec![Buffer { bytes: 4096 }, Buffer { bytes: 64 }, Word(n as u32), Word(m as u32)];
+        (launch(&format!("{sizes} n={n} m={m}")), arguments)
+    };
+    setting("DEVMAP_TEST_LAUNCHES", LAUNCHES).map(run).collect()
 }
 
 #[test]
@@ -155,9 +169,8 @@ fn random_nests_count_as_they_run() {
         let (source, mut random) = write(seed, LOOPS, GUARDS, 4);
         let formula = formula(&source, &[]);
         assert_eq!(formula.assumptions, [], "{source}");
-        let (n, m) = (random.random_range(3..20), random.random_range(1..6));
-        let launch = launch(&format!("12x4/6x2 n={n} m={m}"));
-        oclgrind::compare(&source, "k", &formula, &launch, &arguments(n, m))
+        let runs = runs(&mut random, |it| (it.random_range(3..20), it.random_range(1..6)));
+        oclgrind::compare(&source, "k", &formula, &runs)
     };
     let busy = seeds().into_par_iter().map(flops).filter(|&flops| flops > 0.0).count() as u64;
     assert!(busy > seeds().end * 3 / 4, "only {busy} nests did any work");
@@ -170,16 +183,18 @@ fn odd_nests_are_exact_or_within_their_ranges() {
         let formula = formula(&source, &[]);
         // A step of 0 would never end.
         let steps: &[i32] = if source.contains("+= m") { &[-3, 1, 2] } else { &[-3, -1, 0, 1, 2] };
-        let (n, m) = (random.random_range(-9..20), *steps.choose(&mut random).unwrap());
-        let launch = launch(&format!("12x4/6x2 n={n} m={m}"));
-        let work = formula.evaluate(&launch).unwrap();
-        let range = formula.ranges(&launch, &work)[Count::StoreBytes];
-        let [.., stored] = oclgrind::interpret(&source, "k", &launch, &arguments(n, m));
-        let fault = (!(range.least..=range.most).contains(&stored))
-            .then(|| format!("{stored} bytes are not in {range:?}, at n={n} m={m} of\n{source}\n"));
-        (work.demand.is_exact, fault)
+        let runs = runs(&mut random, |it| (it.random_range(-9..20), *steps.choose(it).unwrap()));
+        let judge = |((launch, _), [.., stored]): (&Run, [f64; 3])| {
+            let work = formula.evaluate(launch).unwrap();
+            let range = formula.ranges(launch, &work)[Count::StoreBytes];
+            let fault = (!(range.least..=range.most).contains(&stored)).then(|| {
+                format!("{stored} bytes are not in {range:?}, at {launch:?} of\n{source}\n")
+            });
+            (work.demand.is_exact, fault)
+        };
+        Vec::from_iter(runs.iter().zip(oclgrind::interpret(&source, "k", &runs)).map(judge))
     };
-    let (exact, faults): (Vec<bool>, Vec<_>) = seeds().into_par_iter().map(check).unzip();
+    let (exact, faults): (Vec<bool>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
     let faults = String::from_iter(faults.into_iter().flatten());
     assert!(faults.is_empty(), "{faults}");
     assert!(exact.iter().filter(|&&it| it).count() > exact.len() / 3, "too few were exact");

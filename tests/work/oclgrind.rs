@@ -2,41 +2,70 @@
 
 use crate::support::value;
 use devmap_work::{Formula, Launch};
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 pub enum Argument {
     Buffer { bytes: usize },
     Word(u32),
 }
 
-/// Flops, global bytes read, and global bytes written, of the kernel `name`. Buffers hold zeros.
-pub fn interpret(source: &str, name: &str, launch: &Launch, arguments: &[Argument]) -> [f64; 3] {
+/// A launch, and every argument of its kernel.
+pub type Run = (Launch, Vec<Argument>);
+
+/// Builds the program that makes many launches in one process, as starting Oclgrind takes longest.
+fn host() -> &'static Path {
+    static BUILT: OnceLock<PathBuf> = OnceLock::new();
+    BUILT.get_or_init(|| {
+        let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join("launches");
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/work/launches.c");
+        assert!(
+            Command::new("cc")
+                .args([source, "-lOpenCL", "-o"])
+                .arg(&built)
+                .status()
+                .unwrap()
+                .success()
+        );
+        built
+    })
+}
+
+/// Flops, global bytes read, and global bytes written, in each run of the kernel `name`. Buffers hold
+/// zeros.
+pub fn interpret(source: &str, name: &str, runs: &[Run]) -> Vec<[f64; 3]> {
     let folder = tempfile::tempdir().unwrap();
-    let sizes = [launch.global, launch.local]
-        .map(|sizes| sizes.unwrap().get().map(|size| size.to_string()).join(" "));
-    let argument = |argument: &Argument| match argument {
-        Argument::Buffer { bytes } => format!("<size={bytes} uchar fill=0>\n"),
-        Argument::Word(word) => format!("<size=4 uint> {word}\n"),
+    let line = |(launch, arguments): &Run| {
+        let sizes = [launch.global, launch.local]
+            .map(|sizes| sizes.unwrap().get().map(|size| format!("{size} ")).concat());
+        let argument = |argument: &Argument| match argument {
+            Argument::Buffer { bytes } => format!(" b {bytes}"),
+            Argument::Word(word) => format!(" w {word}"),
+        };
+        format!(
+            "{}{}{}\n",
+            sizes.concat(),
+            arguments.len(),
+            String::from_iter(arguments.iter().map(argument))
+        )
     };
-    let arguments: String = arguments.iter().map(argument).collect();
-    std::fs::write(folder.path().join("k.cl"), source).unwrap();
-    std::fs::write(
-        folder.path().join("k.sim"),
-        format!("k.cl\n{name}\n{}\n{arguments}", sizes.join("\n")),
-    )
-    .unwrap();
-    let mut command = Command::new("oclgrind-kernel");
-    let output = command
-        .args(["--inst-counts", "k.sim"])
-        .current_dir(&folder)
+    let [kernel, launches] = ["k.cl", "launches"].map(|name| folder.path().join(name));
+    std::fs::write(&kernel, source).unwrap();
+    std::fs::write(&launches, String::from_iter(runs.iter().map(line))).unwrap();
+    let output = Command::new("oclgrind")
+        .args(["--inst-counts", "--num-threads", "1"])
+        .args([host(), &kernel, name.as_ref()])
+        .stdin(std::fs::File::open(launches).unwrap())
         .output()
         .expect("scripts/test installs oclgrind");
     let text = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        text.contains("Instructions executed"),
-        "{}\n{source}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let all = Vec::from_iter(text.split("Instructions executed").skip(1).map(counts));
+    assert_eq!(all.len(), runs.len(), "{}\n{source}", String::from_utf8_lossy(&output.stderr));
+    all
+}
+
+fn counts(text: &str) -> [f64; 3] {
     let mut counts = [0.0; 3];
     for (times, instruction) in text.lines().filter_map(|line| line.trim().split_once(" - ")) {
         let number =
@@ -57,23 +86,20 @@ pub fn interpret(source: &str, name: &str, launch: &Launch, arguments: &[Argumen
     counts
 }
 
-/// Holds the formula within 5% of the interpreter, and returns the interpreter's flops.
+/// Holds the formula within 5% of the interpreter, and returns the interpreter's flops in all runs.
 #[track_caller]
-pub fn compare(
-    source: &str,
-    name: &str,
-    formula: &Formula,
-    launch: &Launch,
-    arguments: &[Argument],
-) -> f64 {
-    let work = formula.evaluate(launch).unwrap();
-    let interpreted = interpret(source, name, launch, arguments);
-    for (count, expected) in ["flops", "load_bytes", "store_bytes"].into_iter().zip(interpreted) {
-        let counted = value(formula, &work, count);
-        assert!(
-            (counted - expected).abs() <= 0.05 * expected,
-            "{count} is {counted}, not {expected}, at {launch:?} of\n{source}"
-        );
-    }
-    interpreted[0]
+pub fn compare(source: &str, name: &str, formula: &Formula, runs: &[Run]) -> f64 {
+    let check = |((launch, _), interpreted): (&Run, [f64; 3])| {
+        let work = formula.evaluate(launch).unwrap();
+        for (count, expected) in ["flops", "load_bytes", "store_bytes"].into_iter().zip(interpreted)
+        {
+            let counted = value(formula, &work, count);
+            assert!(
+                (counted - expected).abs() <= 0.05 * expected,
+                "{count} is {counted}, not {expected}, at {launch:?} of\n{source}"
+            );
+        }
+        interpreted[0]
+    };
+    runs.iter().zip(interpret(source, name, runs)).map(check).sum()
 }
