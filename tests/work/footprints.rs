@@ -74,3 +74,8 @@ fn a_stride_of_one_is_contiguous() {
     check("b[i * m] = 1;", "64 m=1", &[("coalesced_bytes", 256.0), ("strided_bytes", 0.0)]);
     check("b[i * m] = 1;", "64 m=9", &[("coalesced_bytes", 0.0), ("strided_bytes", 256.0)]);
 }
+
+#[test]
+fn a_buffer_has_no_more_bytes_than_are_accessed() {
+    check("if (lane % 2) b[i / 32 * 100 + i % 32] = 1;", "8192/256", &[("b.written", 16384.0)]);
+}

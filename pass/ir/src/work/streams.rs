@@ -96,6 +96,7 @@ impl<'a> Streams<'a> {
                 is_estimated |=
                     stream.place.is_guessed || stream.offset.is_some_and(Expr::has_unknown);
                 let regions = exact.unwrap_or_else(|| vec![stream.rough_region(work_items)]);
+                let regions = stream.within_accessed(regions);
                 read.extend(regions.iter().filter(|_| stream.direction != Direction::Store));
                 written.extend(regions.iter().filter(|_| stream.direction != Direction::Load));
             }
@@ -156,6 +157,21 @@ impl<'a> Stream<'a> {
             Domain::of_launch(case, self.place.depth, offset + first).regions(bytes, span)
         });
         Some(each.collect::<Option<Vec<_>>>()?.concat())
+    }
+
+    /// The regions of several cases may overlap, and may each be wider than its case. Together they
+    /// still hold no more than is accessed, so the first then stands for the bytes of all.
+    fn within_accessed(&self, mut regions: Vec<Region<'a>>) -> Vec<Region<'a>> {
+        let (algebra, (_, bytes, _)) = (self.place.times.algebra(), self.shape());
+        if regions.len() > 1 && !self.place.is_guessed && bytes.variables().is_empty() {
+            let all = algebra.total(regions.iter().map(|region| region.bytes));
+            let accessed = self.place.times * bytes;
+            if all != accessed {
+                regions.iter_mut().for_each(|region| region.bytes = algebra.constant(0));
+                regions[0].bytes = all.lesser(accessed);
+            }
+        }
+        regions
     }
 
     /// Assumes new bytes at each access, but at most one pixel of an image for each work-item.
