@@ -1,18 +1,23 @@
 //! Compares a report's decisions with those of an earlier report.
 
 use devmap_files::{Error, Result, printable, read_versioned, show_seconds};
-use devmap_judge::{Decision, Report};
-use devmap_model::report::REPORT_FORMAT;
+use devmap_judge::{Decision, Report, Timing};
+use devmap_machine::{Finding, Predictor, diagnose};
+use devmap_model::report::{KernelFormula, REPORT_FORMAT};
 use devmap_model::{Device, PerDevice};
+use devmap_work::{Count, Formula, Launch};
 use serde::Deserialize;
 use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Deserialize)]
 pub struct Baseline {
     platform: String,
     kernels: Vec<Earlier>,
+    #[serde(default)]
+    formulas: Vec<KernelFormula>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +66,8 @@ pub enum Change {
         part: &'static str,
         before: f64,
         after: f64,
+        /// This is the dearest line that has changed, or else a new cause in the launch.
+        culprit: Option<Finding>,
     },
 }
 
@@ -103,7 +110,10 @@ impl Baseline {
             let mut places = names.filter_map(|name| by_name.get(&**name)).flatten();
             let now = places.find_map(|&at| unpaired[at].take_if(is_it));
             let changes = match (now, report.skipped.iter().find(|it| it.name == earlier.name)) {
-                (Some(now), _) => earlier.changes(now, max_slowdown),
+                (Some(now), _) => {
+                    let stored = self.formulas.iter().find(|it| it.name == earlier.name);
+                    earlier.changes(now, stored.and_then(|it| it.formula().ok()), max_slowdown)
+                }
                 (None, Some(skipped)) => vec![Change::Unjudged(skipped.reason.clone())],
                 (None, None) => vec![Change::Vanished],
             };
@@ -120,7 +130,12 @@ impl Earlier {
         self.plain_name.as_ref().unwrap_or(&self.name)
     }
 
-    fn changes(&self, now: &Decision, max_slowdown: f64) -> Vec<Change> {
+    fn changes(
+        &self,
+        now: &Decision,
+        formula: Option<&Arc<Formula>>,
+        max_slowdown: f64,
+    ) -> Vec<Change> {
         let moved = |after| {
             (after != self.device).then_some(Change::OtherDevice { before: self.device, after })
         };
@@ -148,10 +163,46 @@ impl Earlier {
         let parts =
             [("a launch", before.kernel, after.kernel), ("the total", before.total, after.total)];
         let slower = parts.into_iter().find(|&(_, before, after)| after > before * max_slowdown);
-        let slower =
-            slower.map(|(part, before, after)| Change::Slower { device, part, before, after });
+        let slower = slower.map(|(part, before, after)| Change::Slower {
+            device,
+            part,
+            before,
+            after,
+            culprit: culprit(formula, timing, device),
+        });
         slower.into_iter().chain(moved(chosen)).collect()
     }
+}
+
+/// Lines move, so one is taken to be unchanged if the `earlier` formula has a line with the same counts
+/// and cause at the same launch.
+fn culprit(earlier: Option<&Arc<Formula>>, now: &Timing, device: Device) -> Option<Finding> {
+    let counted = |predictor: &Predictor, launch: &Launch| {
+        let (formula, prediction) = (predictor.formula(), predictor.predict(launch).ok()?);
+        let (lines, findings) =
+            (formula.line_counts(launch), diagnose(predictor, launch, &prediction));
+        let with_counts = |finding: &Finding| {
+            let own = lines
+                .iter()
+                .filter(|it| finding.share.is_some() && it.0.map(|it| it.line) == finding.line);
+            (
+                Vec::from_iter(own.flat_map(|it| Count::ALL.iter().map(|&count| it.1[count]))),
+                finding.clone(),
+            )
+        };
+        Some(Vec::from_iter(findings[device].iter().map(with_counts)))
+    };
+    let before = earlier.and_then(|formula| {
+        let predictor = Predictor::new(now.predictor.machine().clone(), formula.clone());
+        counted(&predictor, &formula.complete(&now.launch))
+    });
+    let is_old = |(counts, finding): &(Vec<f64>, Finding)| {
+        before.iter().flatten().any(|it| it.0 == *counts && it.1.cause == finding.cause)
+    };
+    let mut changed = counted(&now.predictor, &now.launch)?;
+    changed.retain(|it| !is_old(it));
+    let first_line = changed.iter().position(|it| it.1.line.is_some());
+    changed.into_iter().nth(first_line.unwrap_or(0)).map(|it| it.1)
 }
 
 impl fmt::Display for Regression {
@@ -165,13 +216,20 @@ impl fmt::Display for Regression {
                     [before, after].map(|it| it.map_or("no device", Device::name));
                 write!(f, "changed its device from {before} to {after}")
             }
-            &Change::Slower { device, part, before, after } => {
+            &Change::Slower { device, part, before, after, ref culprit } => {
                 let ([then, now], device) = ([before, after].map(show_seconds), device.name());
                 write!(
                     f,
                     "is {:.2} times slower on the {device}: {part} takes {now}, up from {then}",
                     after / before
-                )
+                )?;
+                match culprit {
+                    Some(Finding { file: Some(file), line: Some(line), cause, .. }) => {
+                        write!(f, "; {}:{line} grew: {cause}", printable(file))
+                    }
+                    Some(Finding { share: None, cause, .. }) => write!(f, "; {cause}"),
+                    _ => Ok(()),
+                }
             }
         }
     }

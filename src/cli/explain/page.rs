@@ -20,9 +20,11 @@ pub(super) fn write(
     min_confidence: f64,
 ) -> anyhow::Result<String> {
     let section = |Explanation { decision, sweep, findings }: &Explanation| {
-        let heading = format!("<h1>{}</h1>\n", escape(&decision.name));
-        let sentence =
-            format!("<p>{}</p>\n", escape(&decision.sentence(min_confidence).to_string()));
+        let heading = format!("<h1>{}</h1>\n", escape(decision.shown_name()));
+        let sentence = format!(
+            "<p>{}</p>\n",
+            escape(&decision.sentence(min_confidence).naming(decision.shown_name()).to_string())
+        );
         let Some((timing, findings)) = decision.timing().zip(findings.as_ref()) else {
             return Ok(heading + &sentence);
         };
@@ -31,8 +33,9 @@ pub(super) fn write(
         );
         let sources = String::from_iter(files.into_iter().map(|file| source(file, findings)));
         let roofline = plot::roofline::draw(&timing.prediction, machine)?;
-        let times =
-            sweep.as_ref().map(|sweep| plot::times::draw(&[(&decision.name, sweep)], machine));
+        let times = sweep
+            .as_ref()
+            .map(|sweep| plot::times::draw(&[(decision.shown_name(), sweep)], machine));
         let notes = timing
             .assumptions()
             .map(|it| format!("<p class=\"note\">Note: {}</p>\n", escape(&it.to_string())));

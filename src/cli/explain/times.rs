@@ -38,8 +38,10 @@ pub fn run(
     };
     let all: Vec<Explanation> = decisions.iter().map(explain).collect();
     if let Some(svg) = svg {
-        let panels: Vec<_> =
-            all.iter().filter_map(|it| Some((&*it.decision.name, it.sweep.as_ref()?))).collect();
+        let panels: Vec<_> = all
+            .iter()
+            .filter_map(|it| Some((it.decision.shown_name(), it.sweep.as_ref()?)))
+            .collect();
         ensure!(
             !panels.is_empty(),
             "--svg plots a launch whose size is left out, or is written in one variable, such as --global NxN --arg n=N"
@@ -56,7 +58,8 @@ pub fn run(
         )?);
     }
     let text = |Explanation { decision, sweep, findings }: &Explanation| {
-        let (sentence, model) = (decision.sentence(min_confidence), machine.identity());
+        let (sentence, model) =
+            (decision.sentence(min_confidence).naming(decision.shown_name()), machine.identity());
         let Some(timing) = decision.timing() else {
             return format!("{}\n", sentence.by(decision.model(&model)));
         };
@@ -68,7 +71,7 @@ pub fn run(
                 breakdown(machine, timing) + &why + "\n" + &sweep_table(sweep),
             ),
             Some(sweep) => (
-                format!("{}: {}", printable(&decision.name), break_even(sweep)),
+                format!("{}: {}", printable(decision.shown_name()), break_even(sweep)),
                 sweep_table(sweep),
             ),
             None => (sentence.to_string(), breakdown(machine, timing) + &why),

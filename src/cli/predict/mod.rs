@@ -112,7 +112,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
 fn predict(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let judge = Judge::load(arguments.options.options())?;
-    let judge = if arguments.json { judge.storing() } else { judge };
+    let judge =
+        if arguments.json || arguments.baseline.is_some() { judge.storing() } else { judge };
     let (options, mut frontend) =
         (&judge.options, decide::frontend(&judge, arguments.clang.clone()));
     let report_to = options.report.as_deref();
