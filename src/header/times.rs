@@ -83,7 +83,7 @@ impl TimeFunction {
         });
         code.section("The answer", "");
         let totals = PerDevice::from_fn(|device| {
-            let excess = machine.devices[device].limits.excess(formula, &demand);
+            let excess = machine.devices[device].excess(formula, &demand);
             excess.if_positive(f64::INFINITY.into(), times[device].total)
         });
         let margin = match demand.is_exact {

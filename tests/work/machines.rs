@@ -56,10 +56,21 @@ fn a_larger_launch_never_takes_less_time() {
                 )
             });
             let times: Vec<_> = times.collect();
-            assert!(
-                times.is_sorted_by(|a, b| (0..2).all(|at| a[at] <= b[at] * (1.0 + 1e-12))),
-                "{body}"
-            );
+            // A GPU's sectors and banks make some pitches slower than larger ones, and a warp
+            // that is nearly empty counts only in part.
+            let is_pitch = fixed.is_none() && body.contains("* n");
+            let mut most = [0.0f64; 2];
+            for (n, [cpu, gpu]) in sizes.iter().zip(times) {
+                assert!(cpu >= most[0] * (1.0 - 1e-12), "{body} at {n}");
+                if !is_pitch || n.is_power_of_two() {
+                    assert!(
+                        gpu >= most[1] * 0.97,
+                        "{body} at {n} of {fixed:?}: {gpu} and {most:?}"
+                    );
+                    most[1] = most[1].max(gpu);
+                }
+                most[0] = cpu;
+            }
         }
     }
 }
@@ -93,7 +104,7 @@ fn training_finds_the_rates_and_the_correction_learns_the_rest() {
         models.map(|model| model["log_error"].as_f64().unwrap()).collect::<Vec<_>>()
     };
     devmap(folder.path(), "train times.csv -o fitted --machine ryzen-7-3700x+rtx-2080");
-    let ([start], [whole, formula]) =
+    let ([start, _], [whole, formula]) =
         (&errors("ryzen-7-3700x+rtx-2080")[..], &errors("fitted")[..])
     else {
         panic!()

@@ -14,6 +14,7 @@ use devmap_model::report::KernelFormula;
 use devmap_trainer::Seed;
 use devmap_trainer::statistics::{mean, spearman};
 use devmap_trainer::timing::{PublishedTime, Timed, fit_device, train_shipped};
+use devmap_work::program::Effort;
 use devmap_work::{Formula, Launch, LaunchColumns};
 use rand::seq::SliceRandom;
 use std::collections::BTreeMap;
@@ -52,7 +53,7 @@ fn main() -> Result<()> {
         }
     }
     println!(
-        "model,split,set,device,rows,factor,within_2,p90,rank,best,covered,high_over_low,log_error,after_ten"
+        "model,split,set,device,rows,factor,within_2,p90,rank,best,covered,high_over_low,interval_score,log_error,after_ten"
     );
     for (name, correction) in corrections {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -107,7 +108,7 @@ fn train(rows: &[Row], with_network: bool) -> Result<CorrectionFiles> {
         program: &row.program,
         device: &row.device,
         formula: &row.formula,
-        demand: &work.demand,
+        work,
         seconds: row.seconds,
     });
     train_shipped(&Vec::from_iter(times), with_network, Seed(0))
@@ -115,7 +116,7 @@ fn train(rows: &[Row], with_network: bool) -> Result<CorrectionFiles> {
 
 impl Row {
     fn work(&self) -> Result<devmap_work::Work> {
-        self.formula.evaluate(&self.launch).map_err(Error::new)
+        self.formula.work(&self.launch, Effort::Quick).map_err(Error::new)
     }
 
     /// Also tells whether the counts are exact.
@@ -147,10 +148,17 @@ fn scores(all: &[(&Row, Seconds)]) -> Result<String> {
         chosen / all.iter().map(|it| it.0.seconds).fold(f64::MAX, f64::min),
         mean(each(|row, it| f64::from((it.kernel_low..=it.kernel_high).contains(&row.seconds)))),
         median(&each(|_, it| it.kernel_high / it.kernel_low)),
+        mean(each(interval_score)),
         mean(errors.iter().copied()),
         after_measurements(sample.iter().map(|it| it.0).collect())?,
     ];
     Ok(format!("{},{}", sample.len(), figures.map(|it| format!("{it:.3}")).join(",")))
+}
+
+/// This is least for the narrowest range that holds nine times in ten. It is taken in logarithms.
+fn interval_score(row: &Row, it: &Seconds) -> f64 {
+    let miss = (it.kernel_low / row.seconds).max(row.seconds / it.kernel_high).max(1.0);
+    (it.kernel_high / it.kernel_low).ln() + 20.0 * miss.ln()
 }
 
 /// Fits the device to a few launches of one program, and gives the mean log error on its others.

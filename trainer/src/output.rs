@@ -28,8 +28,11 @@ pub fn check(folder: &Path, trains_machine: bool) -> Result<()> {
             let (hash, rest) = marked.split_once('\n').unwrap_or_default();
             (true, !above.is_empty() || hash != digest([rest.as_bytes()]))
         }
-        // Before there was a mark, only training named a correction.
-        None => (text.lines().any(|line| line.starts_with("correction = ")), false),
+        // Before there was a mark, only training named a correction by its id.
+        None => {
+            let mut named = text.lines().filter_map(|line| line.strip_prefix("correction = \""));
+            (named.any(|id| id.starts_with(|c: char| c.is_ascii_hexdigit())), false)
+        }
     };
     let cause = match trains_machine {
         true if is_edited || !is_trained => {

@@ -146,7 +146,11 @@ impl Correction {
         wgsize: u64,
         is_exact: bool,
     ) -> std::result::Result<PerDevice<Adjustment>, String> {
-        let outputs = self.outputs(formula, wgsize, is_exact)?;
+        // A launch's doubts widen its range, but leave its time alone.
+        let mut outputs = self.outputs(formula, wgsize, formula.is_exact())?;
+        if self.has_spread() && is_exact != formula.is_exact() {
+            outputs[1] = self.outputs(formula, wgsize, is_exact)?[1];
+        }
         let factor = |log: f64| {
             if log.is_nan() { 1.0 } else { log.clamp(-MAX_LOG_FACTOR, MAX_LOG_FACTOR).exp() }
         };

@@ -8,7 +8,7 @@ pub struct Limits {
     pub memory_bytes: Option<f64>,
     /// The most work-items in a work-group.
     pub work_group_size: Option<u64>,
-    /// The most local memory that one work-group can declare.
+    /// The most local memory that one work-group can have.
     pub local_bytes: Option<u64>,
     pub doubles: Doubles,
 }

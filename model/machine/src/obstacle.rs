@@ -1,6 +1,6 @@
 //! What keeps a device from running a launch.
 
-use crate::{Doubles, Limits};
+use crate::{Doubles, Processor};
 use devmap_files::show_size;
 use devmap_work::{Count, Demand, Formula, Number};
 use serde::Serialize;
@@ -23,7 +23,10 @@ pub struct Obstacle<N = f64> {
     pub available: f64,
 }
 
-impl Limits {
+/// Beyond this many bytes, NVIDIA's GPUs give local memory only at launch, and only in CUDA.
+const NVIDIA_DECLARED_BYTES: f64 = 49152.0;
+
+impl Processor {
     /// Gives a positive number where the launch is past any limit.
     pub fn excess<N: Number>(&self, formula: &Formula, demand: &Demand<N>) -> N {
         self.needs(formula, demand).map(|it| it.needed - it.available).fold(0.0.into(), N::max)
@@ -40,15 +43,22 @@ impl Limits {
     ) -> impl Iterator<Item = Obstacle<N>> {
         // A guess at a buffer's bytes must not rule a device out.
         let buffers = formula.buffers.iter().zip(&demand.buffers).filter(|it| !it.0.is_estimated);
+        let (limits, is_nvidia) =
+            (self.limits, self.architecture.as_ref().is_some_and(|it| it.starts_with("sm_")));
         let needs = [
             (
                 Limit::Doubles,
                 demand.counts[Count::DoubleFlops],
-                (self.doubles == Doubles::Absent).then_some(0.0),
+                (limits.doubles == Doubles::Absent).then_some(0.0),
             ),
-            (Limit::WorkGroup, demand.group_size, self.work_group_size.map(|it| it as f64)),
-            (Limit::LocalMemory, demand.local_bytes, self.local_bytes.map(|it| it as f64)),
-            (Limit::Memory, N::sum(buffers.map(|(_, bytes)| bytes.reached())), self.memory_bytes),
+            (Limit::WorkGroup, demand.group_size, limits.work_group_size.map(|it| it as f64)),
+            (Limit::LocalMemory, demand.local_bytes, limits.local_bytes.map(|it| it as f64)),
+            (
+                Limit::LocalMemory,
+                (formula.declared_local_bytes as f64).into(),
+                is_nvidia.then_some(NVIDIA_DECLARED_BYTES),
+            ),
+            (Limit::Memory, N::sum(buffers.map(|(_, bytes)| bytes.reached())), limits.memory_bytes),
         ];
         needs.into_iter().filter_map(|(limit, needed, available)| {
             Some(Obstacle { limit, needed, available: available? })

@@ -163,7 +163,7 @@ impl Predictor {
         self.check_doubles()?;
         let (demand, launches) = (&work.demand, launch.launches() as f64);
         let (devices, copies) = (&self.machine.devices, Copies::of(launch, demand));
-        let mut adjustments = self.adjustments(demand.group_size as u64, demand.is_exact)?;
+        let mut adjustments = self.adjustments(demand.group_size as u64, work.is_close)?;
         if with_ranges && !demand.is_exact && work.assumptions.is_empty() {
             let ranges = self.formula.ranges(launch, &work);
             for at in Device::BOTH {
@@ -180,7 +180,7 @@ impl Predictor {
         };
         let load = launch.interferers.map(stretch).transpose()?;
         let obstacles =
-            self.machine.devices.each_ref().map(|it| it.limits.obstacle(&self.formula, demand));
+            self.machine.devices.each_ref().map(|it| it.obstacle(&self.formula, demand));
         Ok(Prediction { seconds, work, copies, correction, load, obstacles, is_measured: false })
     }
 }

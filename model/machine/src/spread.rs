@@ -21,6 +21,14 @@ const EXACT_BELOW: f64 = 0.55;
 /// judgement.
 pub(crate) const OVERHEAD_SPREAD: f64 = 1.5;
 
+/// These weigh the counts, to tell how far their ranges can move a time. They are judgements.
+const COSTS: [(Count, f64); 4] = [
+    (Count::Operations, 1.0),
+    (Count::LoadBytes, 2.0),
+    (Count::StoreBytes, 2.0),
+    (Count::Atomics, 32.0),
+];
+
 /// This concerns the part of a kernel's time that grows with its work.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Spread {
@@ -73,12 +81,12 @@ impl Spread {
         counts: &Counts<f64>,
         ranges: &Counts<Range>,
     ) -> Self {
-        let telling = [Count::Operations, Count::LoadBytes, Count::StoreBytes, Count::Atomics];
-        let widest =
-            |ratio: &dyn Fn(Count) -> f64| telling.into_iter().map(ratio).fold(1.0, f64::max);
-        let own = device.error.powf(NINE_IN_TEN);
-        let below = self.below.min(own * widest(&|it| counts[it] / ranges[it].least));
-        let above = self.above.min(own * widest(&|it| ranges[it].most / counts[it]));
+        let cost = |of: &dyn Fn(Count) -> f64| {
+            COSTS.into_iter().map(|(count, cost)| cost * of(count)).sum::<f64>().max(1.0)
+        };
+        let (own, middle) = (device.error.powf(NINE_IN_TEN), cost(&|it| counts[it]));
+        let below = self.below.min(own * middle / cost(&|it| ranges[it].least));
+        let above = self.above.min(own * cost(&|it| ranges[it].most) / middle);
         Self::of_logarithms(below.ln(), above.ln())
     }
 }

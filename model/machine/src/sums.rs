@@ -9,7 +9,7 @@ const USUAL_GROUP: f64 = 256.0;
 const WARP: f64 = 32.0;
 
 /// The rates whose amount is a count as it stands.
-pub(crate) const COUNTED: [(Rate, Count); 19] = [
+pub(crate) const COUNTED: [(Rate, Count); 20] = [
     (Rate::WorkItems, Count::WorkItems),
     (Rate::SingleFlops, Count::SingleFlops),
     (Rate::DoubleFlops, Count::DoubleFlops),
@@ -29,6 +29,7 @@ pub(crate) const COUNTED: [(Rate, Count); 19] = [
     (Rate::LocalAtomics, Count::LocalAtomics),
     (Rate::PathOps, Count::LongestPath),
     (Rate::PathLoads, Count::LongestPathLoads),
+    (Rate::PathChain, Count::LongestPathChain),
 ];
 
 /// How much there is to do at each rate.
@@ -56,8 +57,6 @@ pub(crate) fn amounts<N: Number>(device: &Processor, demand: &Demand<N>) -> Rate
     amounts[Rate::ReadBytes] = sum(|bytes| bytes.read) * past_far;
     amounts[Rate::WrittenBytes] = sum(|bytes| bytes.written) * past_far;
     amounts[Rate::GroupOps] = counts[Count::Operations].min(counts[Count::LongestPath] * group);
-    let busiest = counts[Count::LongestPath].over(counts[Count::Operations].max(one)).min(one);
-    amounts[Rate::PathChain] = counts[Count::ChainCycles] * busiest;
     for stream in &demand.streams {
         let [every, past_near, past_far] = rates_of(stream.pattern);
         let mut add = |rate, share| amounts[rate] = amounts[rate] + stream.accesses * share;

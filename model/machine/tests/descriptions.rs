@@ -45,10 +45,10 @@ fn a_printed_machine_reads_back_as_itself() {
 }
 
 #[test]
-fn a_clpeak_log_equals_its_figures_typed_in() {
+fn a_clpeak_log_equals_the_peaks_that_lead_to_its_figures() {
     let cpu = "[cpu]\nfp32_gflops = 500\nmemory_gbs = 40.5\n[gpu]\n";
     let figures = "name = 'Example One'\ncompute_units = 20\nclock_mhz = 1500\nfp32_gflops = 4000\n\
-                   memory_gbs = 250\nwrite_gbs = 10\nread_gbs = 8\nlaunch_us = 4";
+                   memory_gbs = 294.11764705882354\nwrite_gbs = 10\nread_gbs = 8\nlaunch_us = 4";
     let expected = typed(&format!("{cpu}{figures}")).unwrap().devices;
     let from_log = |log: &[u8], more: &str| {
         described(&[
@@ -123,7 +123,7 @@ fn limits_and_doubles_are_read_and_written_back() {
             sized(1.5, 256, 32, Unknown),
         ),
         (format!("{SHEET}memory_gib = 8\narchitecture = 'gfx1100'"), sized(8.0, 1024, 64, Unknown)),
-        ("like = 'rtx-4070'\nmemory_gib = 24".into(), sized(24.0, 1024, 48, Rated)),
+        ("like = 'rtx-4070'\nmemory_gib = 24".into(), sized(24.0, 1024, 99, Rated)),
         ("like = 'apple-m1'\ndoubles = true".into(), sized(16.0, 1024, 32, Unknown)),
     ] {
         let machine = with_gpu(&keys).unwrap();
@@ -137,17 +137,21 @@ fn limits_and_doubles_are_read_and_written_back() {
 fn a_printed_machine_takes_the_double_rate_that_it_lacked() {
     let printed = with_gpu(SHEET).unwrap().description();
     let mended = typed(&printed.replace("[gpu]\n", "[gpu]\nfp64_gflops = 33500\n")).unwrap();
-    assert_eq!(
-        mended.identity(),
-        with_gpu(&format!("{SHEET}fp64_gflops = 33500")).unwrap().identity()
-    );
+    let typed = with_gpu(&format!("{SHEET}fp64_gflops = 33500")).unwrap();
+    let [mended_rate, rate] =
+        [&mended, &typed].map(|it| it.devices.gpu.rates[devmap_machine::Rate::DoublePipe]);
+    assert_eq!(mended_rate, rate);
     assert_eq!(mended.devices.gpu.limits.doubles, Doubles::Rated);
 }
 
 #[test]
-fn a_description_of_format_1_keeps_its_identity() {
-    let text = format!("[cpu]\nfp32_gflops = 500\nmemory_gbs = 40\n[gpu]\n{SHEET}");
-    assert_eq!(typed(&text).unwrap().identity(), "cpu+gpu@34bb02cefb85");
+fn only_a_machine_without_fitted_rates_takes_the_shipped_correction() {
+    let sheet = with_gpu(SHEET).unwrap();
+    let printed = sheet.description();
+    let has_correction = |text: &str| typed(text).unwrap().correction.is_some();
+    assert!(sheet.correction.is_some() && has_correction(&printed));
+    assert!(!has_correction(&printed.replace("\"shipped\"", "\"none\"")));
+    assert!(!has_correction(&printed.replace("correction = \"shipped\"", "")));
 }
 
 #[test]

@@ -66,6 +66,7 @@ counts! {
     ChainCycles "chain_cycles" "typical cycles in which one iteration waits for the one before"
     LongestPath "longest_path" "operations of the work-item that has most"
     LongestPathLoads "longest_path_loads" "global loads of the work-item that has most"
+    LongestPathChain "longest_path_chain" "chain cycles of the work-item that has most"
 }
 
 /// A value for each count. In JSON it is an object with the counts' names.
@@ -109,9 +110,9 @@ impl<T: Serialize> Serialize for Counts<T> {
 }
 
 /// The first formulas lack these counts.
-const ADDED_LATER: [Count; 6] = {
+const ADDED_LATER: [Count; 7] = {
     use Count::*;
-    [HalfFlops, MatrixFlops, FastOps, WideIntegerOps, Shuffles, SubGroupBarriers]
+    [HalfFlops, MatrixFlops, FastOps, WideIntegerOps, Shuffles, SubGroupBarriers, LongestPathChain]
 };
 /// This stands for such a count until the formula's steps have been read.
 const ABSENT: Slot = Slot(u32::MAX);

@@ -20,6 +20,8 @@ pub struct Work {
     /// True if some of those leave the counts themselves in doubt, and not just a buffer's size.
     pub(crate) has_doubtful_counts: bool,
     pub(crate) effort: Effort,
+    /// True if the counts are exact, but for sums that were sampled. Those are close.
+    pub is_close: bool,
 }
 
 impl Formula {
@@ -42,14 +44,16 @@ impl Formula {
         let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
         assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
         assumptions.extend(self.assumed_of_sizes(launch, global, local));
-        assumptions.extend(sampler.has_sampled.then(|| {
+        let is_sampled = sampler.has_sampled;
+        assumptions.extend(is_sampled.then(|| {
             of_launch("a sum with no closed form was estimated from a sample of its terms".into())
         }));
         demand.grid = Some(Grid::of(self, &mut sampler, &results, demand.group_size));
         let has_doubtful_counts = !assumptions.is_empty();
         assumptions.extend(self.apply_sizes(launch, &mut demand));
         demand.is_exact &= assumptions.is_empty();
-        Ok(Work { global, local, demand, assumptions, has_doubtful_counts, effort })
+        let is_close = self.is_exact() && assumptions.len() == usize::from(is_sampled);
+        Ok(Work { is_close, global, local, demand, assumptions, has_doubtful_counts, effort })
     }
 
     /// Applies the sizes of memory that `launch` gives, and says which it lacks.

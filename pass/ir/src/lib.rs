@@ -27,8 +27,8 @@ pub use link::{Definition, Symbols};
 pub use load::{Loaded, exit_on_fatal_errors, is_bitcode, with_module};
 pub use metadata::Metadata;
 pub use module::Module;
-pub use reach::{Element, ParameterKind, Reach, ReachQuestion};
 pub use openmp::{Guardable, Place};
+pub use reach::{Element, ParameterKind, Reach, ReachQuestion};
 pub use value::demangle;
 pub use work::Purpose;
 

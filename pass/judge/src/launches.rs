@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 /// A warning names this many launch rows at most.
 const ROWS_NAMED: usize = 8;
 /// A table may have these besides the [`LaunchColumns`].
-const COLUMNS: [&str; 6] = ["kernel", "file", "transfer", "wgsize", "resident", "launch-count"];
+const COLUMNS: [&str; 7] =
+    ["kernel", "file", "transfer", "wgsize", "resident", "pinned", "launch-count"];
 
 #[derive(Default)]
 pub(crate) struct Launches {
@@ -41,6 +42,7 @@ impl Launches {
         let (transfer, wgsize) = (needed("transfer")?, needed("wgsize")?);
         let (resident, launch_count) =
             (table.optional("resident")?, table.optional("launch-count")?);
+        let pinned = table.optional("pinned")?;
         let row = |record: Record| {
             let filled =
                 |column: Option<Column>| column.filter(|_| record.filled(column).is_some());
@@ -59,6 +61,7 @@ impl Launches {
                     transfer: filled(transfer).map(|column| record.size(column)).transpose()?,
                     wgsize: filled(wgsize).map(|column| record.count(column)).transpose()?,
                     resident: filled(resident).map(switch).transpose()?,
+                    pinned: filled(pinned).map(switch).transpose()?,
                     launch_count: filled(launch_count).map(times).transpose()?,
                     ..launch.read(&record)?
                 },

@@ -24,7 +24,8 @@ fn least_global(formula: &Formula, given: &Launch) -> Option<Sizes> {
         return global(1);
     }
     let counts = |teams| {
-        let work = formula.work(&Launch { global: Some(global(teams)?), ..given.clone() }, Effort::Rough);
+        let work =
+            formula.work(&Launch { global: Some(global(teams)?), ..given.clone() }, Effort::Rough);
         Some(work.ok()?.demand.counts)
     };
     let assumed = formula.complete(given).global?.product();

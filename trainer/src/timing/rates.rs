@@ -24,7 +24,7 @@ const SHARED_SPREAD: f64 = 3.0;
 
 /// A GPU's architecture tells its rates' proportions, so a rate's own scale and its resource's are
 /// expected to be only this far from 0. The value is tuned on published times.
-const ARCHITECTURE_SPREAD: f64 = 0.25;
+const ARCHITECTURE_SPREAD: f64 = 0.4;
 
 /// The offsets of the logarithms: each rate's, each resource's, the latency's, and one that all of a
 /// GPU's rates share.

@@ -8,7 +8,7 @@ use crate::Seed;
 use devmap_files::{Error, Result};
 use devmap_machine::{Correction, CorrectionFiles, Processor, SPREAD_STAGE, Spread, code_counts};
 use devmap_model::trees::CODE_COUNTS;
-use devmap_work::{Demand, Formula};
+use devmap_work::{Formula, Work};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -31,14 +31,14 @@ const MAX_ROWS: usize = 16;
 const MAX_LOG_FACTOR: f64 = 0.7;
 /// Widths are learned as logarithms, after adding this.
 const LEAST_WIDTH: f64 = 0.15;
-/// The range is to hold this share of the held-out times.
-const COVERAGE: f64 = 0.9;
+/// The formula was fitted to the same rows, so nine in ten new times need this share of them covered.
+const COVERAGE: f64 = 0.92;
 
 pub struct PublishedTime<'t> {
     pub program: &'t str,
     pub device: &'t Processor,
     pub formula: &'t Formula,
-    pub demand: &'t Demand,
+    pub work: &'t Work,
     /// The kernel took this long by the device's clock.
     pub seconds: f64,
 }
@@ -64,7 +64,7 @@ pub fn train_shipped(
     let unseen = |fold| {
         let (held, kept): (Vec<_>, Vec<_>) = samples.iter().partition(|it| it.fold == fold);
         let correction = Correction::uncached("fold".as_ref(), &train(&kept, [Scaling::NONE; 2]))?;
-        let outputs = |it: &Sample| correction.outputs(it.time.formula, 0, it.time.demand.is_exact);
+        let outputs = |it: &Sample| correction.outputs(it.time.formula, 0, it.time.work.is_close);
         held.into_iter().map(|it| Ok((it, outputs(it).map_err(Error::new)?))).collect()
     };
     let held = (0..FOLDS).into_par_iter().map(unseen).collect::<Result<Vec<Vec<_>>>>()?.concat();
@@ -77,7 +77,7 @@ pub fn train_shipped(
         weight: it.weight,
         width: it.needed_width((shrinkage * log).exp()),
         output: *width,
-        is_exact: it.time.demand.is_exact,
+        is_exact: it.time.work.is_close,
     }));
     // Exact counts and guessed ones each get the coverage.
     let (exact, guessed): (Vec<_>, Vec<_>) = needs.into_iter().partition(|it| it.is_exact);
@@ -109,7 +109,7 @@ fn samples<'t>(times: &'t [PublishedTime], seed: Seed) -> Vec<Sample<'t>> {
         own.truncate(MAX_ROWS);
         let (fold, weight) = (number % FOLDS, (own.len() as f64).sqrt().recip());
         own.into_iter().map(move |time| {
-            let busy = time.device.execute(time.demand).seconds.max(f64::MIN_POSITIVE);
+            let busy = time.device.execute(&time.work.demand).seconds.max(f64::MIN_POSITIVE);
             Sample { time, fold, weight, busy }
         })
     };
@@ -118,13 +118,13 @@ fn samples<'t>(times: &'t [PublishedTime], seed: Seed) -> Vec<Sample<'t>> {
 
 impl Sample<'_> {
     fn target(&self) -> Target {
-        let PublishedTime { formula, device, demand, seconds, .. } = *self.time;
+        let PublishedTime { formula, device, work, seconds, .. } = *self.time;
         let log_factor = ((seconds - device.latency).max(seconds / 4.0) / self.busy).ln();
         // Typical widths come out near 0, where the network starts.
         let log_width = ((self.needed_width(1.0) + LEAST_WIDTH) / 0.5).ln();
         Target {
             summary: Correction::summary(formula),
-            counts: code_counts(formula, demand.is_exact),
+            counts: code_counts(formula, work.is_close),
             wgsize: [0; 2],
             values: [log_factor.clamp(-MAX_LOG_FACTOR, MAX_LOG_FACTOR), log_width],
             weights: [self.weight * self.busy / (self.busy + device.latency), self.weight],
@@ -137,8 +137,8 @@ impl Sample<'_> {
 
     /// Gives the logarithm of the least spread whose range holds the measured time.
     fn needed_width(&self, factor: f64) -> f64 {
-        let PublishedTime { device, demand, seconds, .. } = *self.time;
-        Spread::needed(device, demand.is_exact, self.busy * factor, seconds)
+        let PublishedTime { device, work, seconds, .. } = *self.time;
+        Spread::needed(device, work.is_close, self.busy * factor, seconds)
     }
 }
 

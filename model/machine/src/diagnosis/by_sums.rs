@@ -36,6 +36,7 @@ fn asks(counts: &Counts<f64>, rate: Rate) -> f64 {
     let is = |kinds: &[[Rate; 3]]| kinds.as_flattened().contains(&rate);
     match rate {
         ReadBytes | PathLoads => counts[Count::LoadBytes],
+        PathChain => counts[Count::ChainCycles],
         WrittenBytes => counts[Count::StoreBytes],
         _ if is(&[SHARED]) => counts[Count::UniformBytes],
         _ if is(&[CONTIGUOUS]) => counts[Count::CoalescedBytes],

@@ -42,6 +42,10 @@ pub(super) struct Runs<N> {
     pub lanes: N,
     pub warps: N,
     pub groups: N,
+    /// The last groups leave some multiprocessors idle, so the busiest has this multiple of the mean.
+    pub imbalance: N,
+    /// It runs this often one after another, over all waves.
+    pub in_series: N,
 }
 
 impl<'g, N: Number> Layout<'g, N> {
@@ -87,7 +91,14 @@ impl<'g, N: Number> Layout<'g, N> {
                 if passage.picks_columns { self.items - self.grid.local[0] } else { 0.0.into() };
             has_rows.if_positive(active, packed).min(self.warps)
         });
-        Runs { lanes, warps: (groups * warps).min(lanes).named("warps"), groups: groups.min(lanes) }
+        let (warps, groups) = ((groups * warps).min(lanes).named("warps"), groups.min(lanes));
+        // Groups that a guard leaves idle take no share of it.
+        let longest = passage.longest.map_or(1.0.into(), |it| self.grid.runs(it));
+        let each = longest.max(groups.over(self.groups)).max(TINY.into());
+        let own = (groups.over(each) / self.unit.count - 1e-9).ceil();
+        let imbalance = (own * each).min(groups).over(groups.max(TINY.into())) * self.unit.count;
+        let in_series = (own.over(self.resident).ceil() * each).min(occupied);
+        Runs { lanes, warps, groups, imbalance, in_series }
     }
 
     /// Gives how many values an axis takes within a scope, or `None` where that is always one.

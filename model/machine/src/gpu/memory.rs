@@ -42,10 +42,13 @@ impl<'t, N: Number> Tally<'t, N> {
                 instructions * f64::from(is_read(site));
         }
         let rate = if site.is_local { Rate::BankBytes } else { Rate::NearBytes };
-        self.add(rate, access.count * access.passes * PASS_BYTES);
+        self.add(rate, access.count * access.imbalance * access.passes * PASS_BYTES);
         if site.is_local {
             if site.direction == Direction::Atomic {
-                self.add(Rate::BankAtomics, access.updates(site) * access.passes);
+                self.add(
+                    Rate::BankAtomics,
+                    access.updates(site) * access.imbalance * access.passes,
+                );
             }
             return None;
         }
@@ -67,7 +70,9 @@ impl<'t, N: Number> Tally<'t, N> {
         });
         for &Stream { site, access, asked, reached, ref by_group, .. } in streams {
             match site.direction {
-                Direction::Store => self.add(Rate::FarBytes, asked * STORED_SHARE),
+                Direction::Store => {
+                    self.add(Rate::FarBytes, asked * access.imbalance * STORED_SHARE)
+                }
                 Direction::Atomic => {
                     let sectors =
                         reached.map_or(access.count, |it| it * by_group.waste / unit.sector_bytes);
@@ -92,6 +97,8 @@ impl<'t, N: Number> Tally<'t, N> {
                         fetched.min(bytes * by_group.waste * unit.count + fetched * lost)
                     });
                     far_reads = far_reads + fetched;
+                    // Each multiprocessor has its own port to the last cache.
+                    self.add(Rate::FarBytes, fetched * access.imbalance);
                     let share = fetched.over(asked.max(TINY.into()))
                         * access.sectors.min(AWAITED_SECTORS.into());
                     for used in &site.uses {
@@ -102,7 +109,6 @@ impl<'t, N: Number> Tally<'t, N> {
                 }
             }
         }
-        self.add(Rate::FarBytes, far_reads);
         far_reads
     }
 

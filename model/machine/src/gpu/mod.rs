@@ -32,6 +32,5 @@ pub(crate) fn amounts<N: Number>(
     let far_reads = tally.through_near_cache(&streams).max(lanes::TINY.into());
     tally.through_far_cache(&streams);
     tally.instructions(tally.amounts[Rate::MemoryReads].over(far_reads).min(1.0.into()));
-    tally.charge_idle_units();
     tally.amounts
 }

@@ -4,8 +4,8 @@ use super::lanes::Layout;
 use super::tally::Tally;
 use super::traffic::missed;
 use crate::Rate::{self, *};
+use devmap_work::Number;
 use devmap_work::gpu::Instruction::*;
-use devmap_work::{Count, Number};
 
 // These are fitted to the published times.
 /// A warp has at most this many loads of each kind under way.
@@ -34,8 +34,6 @@ impl<N: Number> Tally<'_, N> {
     pub(super) fn instructions(&mut self, memory_share: N) {
         let Layout { grid, unit, .. } = self.layout;
         let Spills { spilled, past_near, past_far } = self.spills();
-        let (mut by_group, mut by_lane) =
-            ([N::from(0.0); WAITS.len()], [N::from(0.0); WAITS.len()]);
         for (at, passage) in grid.code.passages.iter().enumerate() {
             let (runs, loads, of) =
                 (self.runs[at], self.loads[at], |kind| f64::from(passage.mix[kind]));
@@ -43,7 +41,7 @@ impl<N: Number> Tally<'_, N> {
                 spilled * (of(Single) + of(Double) + of(Half) + of(Integer)) + of(Scratch);
             let issued =
                 in_scratch + (f64::from(passage.mix.issued()) - of(Scratch) + loads.instructions);
-            let slots = runs.warps * unit.warp;
+            let slots = runs.warps * runs.imbalance * unit.warp;
             self.add(Instructions, slots * issued);
             self.add(FloatPipe, slots * (2.0 * (of(Single) + of(Half) / unit.half_speed)));
             self.add(IntegerPipe, slots * of(Integer));
@@ -53,7 +51,10 @@ impl<N: Number> Tally<'_, N> {
             self.add(BankBytes, slots * (4.0 * of(Shuffle)));
             self.add(NearBytes, slots * in_scratch * 4.0);
             self.add(FarBytes, slots * in_scratch * past_near * 4.0);
-            self.add(MemoryWrites, slots * in_scratch * past_near * past_far * 4.0);
+            self.add(
+                MemoryWrites,
+                runs.warps * in_scratch * past_near * past_far * (4.0 * unit.warp),
+            );
 
             let waits = passage.waits;
             let global = f64::from(waits.global_loads).max(loads.global / GLOBAL_IN_FLIGHT);
@@ -67,27 +68,13 @@ impl<N: Number> Tally<'_, N> {
                 far * memory_share,
                 of(Barrier).into(),
             ];
-            for (at, waits) in each.into_iter().enumerate() {
-                by_group[at] = by_group[at] + runs.groups * waits;
-                by_lane[at] = by_lane[at] + runs.lanes * waits;
+            for (rate, waits) in WAITS.into_iter().zip(each) {
+                self.add(rate, runs.in_series * waits);
             }
         }
-        // Where work is uneven, the busiest work-item outlasts the average wave.
-        let counts = &self.demand.counts;
-        let busiest = counts[Count::LongestPath]
-            .over(counts[Count::Operations].max(1.0.into()))
-            .min(1.0.into());
-        let waves = self.layout.own.over(self.layout.resident).ceil().named("waves");
-        let each_group = waves.over(self.layout.groups);
-        for (at, rate) in WAITS.into_iter().enumerate() {
-            self.add(rate, (by_group[at] * each_group).max(by_lane[at] * busiest));
-        }
-        self.add(
-            FetchedInstructions,
-            (by_group[0].over(self.layout.groups) * self.layout.warps)
-                .min(f64::from(grid.code.length).into()),
-        );
-        self.add(Waves, waves - 1.0);
+        let fetched = self.amounts[WarpInstructions] * self.layout.warps;
+        self.add(FetchedInstructions, fetched.min(f64::from(grid.code.length).into()));
+        self.add(Waves, self.layout.own.over(self.layout.resident).ceil().named("waves") - 1.0);
         self.add(GroupStarts, self.layout.groups);
     }
 

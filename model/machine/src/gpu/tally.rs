@@ -2,7 +2,7 @@
 
 use super::lanes::{Layout, Runs};
 use super::occupancy::Multiprocessor;
-use crate::{Method, Processor, Rate, Rates, Resource};
+use crate::{Processor, Rate, Rates};
 use devmap_work::gpu::Grid;
 use devmap_work::{Demand, Number};
 
@@ -55,17 +55,5 @@ impl<'t, N: Number> Tally<'t, N> {
 
     pub fn add(&mut self, rate: Rate, amount: N) {
         self.amounts[rate] = self.amounts[rate] + amount;
-    }
-
-    /// The last groups leave some multiprocessors idle, which costs as if all were as busy. Each has
-    /// its own port to the last cache, too.
-    pub fn charge_idle_units(&mut self) {
-        let Layout { own, unit, groups, .. } = self.layout;
-        let imbalance = (own * unit.count).over(groups).named("imbalance");
-        for &rate in Method::Warps.rates() {
-            if rate.resource() < Resource::FarCache || rate == Rate::FarBytes {
-                self.amounts[rate] = self.amounts[rate] * imbalance;
-            }
-        }
     }
 }

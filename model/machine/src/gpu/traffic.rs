@@ -19,6 +19,8 @@ const ALL_LOST: f64 = 1.1;
 pub(super) struct WarpAccess<N> {
     /// The launch makes this many of them.
     pub count: N,
+    /// The busiest multiprocessor has this multiple of the mean.
+    pub imbalance: N,
     /// Each takes this many passes of the load-store unit, and reaches this many sectors.
     pub passes: N,
     pub sectors: N,
@@ -70,7 +72,13 @@ impl<N: Number> WarpAccess<N> {
             }
         };
         let passes = thinned(passes.max(one)).max(layout.unit.least_passes.into());
-        Self { count, passes, sectors, sharing: active.over(thinned(addresses)).max(one) }
+        Self {
+            count,
+            imbalance: total(|it| it.warps * it.imbalance).over(count.max(TINY.into())),
+            passes,
+            sectors,
+            sharing: active.over(thinned(addresses)).max(one),
+        }
     }
 
     /// Gives the updates of one sector that an atomic takes.

@@ -19,7 +19,15 @@ impl GpuCode {
             let lanes = Slot(steps.len() as u32);
             steps.push(Step::Parameter(Parameter::Counted(runs)));
             let (occupied, whole_groups, picks_columns) = (lanes, None, false);
-            passages.push(Passage { lanes, occupied, whole_groups, picks_columns, mix, waits });
+            passages.push(Passage {
+                lanes,
+                occupied,
+                whole_groups,
+                longest: None,
+                picks_columns,
+                mix,
+                waits,
+            });
             passages.len() as u32 - 1
         };
         let mixes: [(Count, &[_]); 11] = [

@@ -32,6 +32,9 @@ pub struct Passage {
     /// Where local ids pick who runs it, this counts the whole of each group in which some do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whole_groups: Option<Slot>,
+    /// The work-item that runs it most does so this often. Outside loops that is once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest: Option<Slot>,
     /// True if the first local id picks, so that each row of a group takes part.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub picks_columns: bool,
@@ -135,7 +138,7 @@ impl GpuCode {
         let is_amount = |amount: f32| (0.0..1e15).contains(&amount);
         let is_passage = |it: &Passage| {
             let Waits { operations, local_loads, global_loads } = it.waits;
-            [it.lanes, it.occupied].into_iter().chain(it.whole_groups).all(has)
+            [it.lanes, it.occupied].into_iter().chain(it.whole_groups).chain(it.longest).all(has)
                 && it
                     .mix
                     .0

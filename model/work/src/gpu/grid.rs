@@ -10,6 +10,8 @@ use std::sync::Arc;
 pub const UNTOLD_ARGUMENT: f64 = 1024.0;
 /// A driver is taken to choose groups of at most this size. It is a judgement, from common drivers.
 const USUAL_GROUP: f64 = 256.0;
+/// With a second dimension, such a group is at most this wide.
+const USUAL_ROW: f64 = 32.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Grid<N = f64> {
@@ -31,9 +33,10 @@ impl<N: Number> Grid<N> {
     ) -> Self {
         let global = [0, 1, 2].map(|at| evaluator.parameter(Parameter::Global(at)));
         let (mut room, is_fixed) = (N::from(USUAL_GROUP), formula.uses_local());
+        let row = (global[1] - 1.0).if_positive(USUAL_ROW.into(), room);
         let local = [0, 1, 2].map(|at| {
             let stated = evaluator.parameter(Parameter::Local(at));
-            let chosen = global[usize::from(at)].min(room);
+            let chosen = global[usize::from(at)].min(if at == 0 { row } else { room });
             room = room.over(chosen).floor();
             if is_fixed { stated } else { group_size.if_positive(stated, chosen) }
                 .named(format_args!("shape_{at}"))

@@ -6,7 +6,7 @@ use super::outline::Control;
 use super::values::Values;
 use crate::body::*;
 use devmap_work::algebra::{Case, Condition, Expr, Kind, Test, Variable, Variables};
-use devmap_work::domain::{Domain, for_any_in_group};
+use devmap_work::domain::{Domain, for_any_in_group, longest};
 use devmap_work::program::{Parameter, Taken};
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
@@ -14,6 +14,8 @@ use std::rc::Rc;
 
 /// This many branches have shares of their own, which is tuned by judgement.
 const MAX_SHARES: usize = 256;
+/// Finding the busiest work-item of one place may make this many terms. It is tuned by judgement.
+const LONGEST_FUEL: u64 = 10_000;
 
 /// The first sum is over the launch, and the second over one work-item.
 type Sums<'a> = [Expr<'a>; 2];
@@ -38,6 +40,7 @@ pub(super) struct Place<'a> {
 pub(super) struct Lanes<'a> {
     pub occupied: Expr<'a>,
     pub whole_groups: Option<Expr<'a>>,
+    pub longest: Option<Expr<'a>>,
     pub picks_columns: bool,
 }
 
@@ -119,7 +122,10 @@ impl<'a> Places<'a> {
         let whole = picking()
             .next()
             .and_then(|_| occupied.cases.iter().map(of_group).collect::<Option<Vec<_>>>());
+        let most =
+            || one.algebra().attempt(LONGEST_FUEL, || Some(longest(occupied.times_per_item, one)));
         Lanes {
+            longest: (place.depth > 0).then(most).flatten().filter(|&it| is_affordable(it)),
             occupied: occupied.times,
             whole_groups: whole.map(|it| one.algebra().total(it)).filter(|&it| is_affordable(it)),
             picks_columns: picking().any(|test| test.depends_on(Variables::NEIGHBOURS)),

@@ -81,9 +81,11 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
     counts[Count::Flops] =
         counts[Count::SingleFlops] + counts[Count::DoubleFlops] + counts[Count::MatrixFlops];
     let loads = counts[Count::LoadBytes].quotient(algebra.constant(4));
-    for (count, total) in
-        [(Count::LongestPath, counts[Count::Operations]), (Count::LongestPathLoads, loads)]
-    {
+    for (count, total) in [
+        (Count::LongestPath, counts[Count::Operations]),
+        (Count::LongestPathLoads, loads),
+        (Count::LongestPathChain, counts[Count::ChainCycles]),
+    ] {
         let (per_item, mean) = (counts[count], total.quotient(counts[Count::WorkItems]));
         counts[count] =
             algebra.attempt(LONGEST_PATH_FUEL, || Some(longest(per_item, mean))).unwrap_or(mean);
@@ -141,8 +143,12 @@ impl<'a> Tally<'_, '_, 'a> {
         }
         amounts[Count::DivergentOps] = amounts[Count::Operations] * i128::from(place.is_divergent);
         amounts[Count::LongestPath] = amounts[Count::Operations];
+        amounts[Count::LongestPathChain] = amounts[Count::ChainCycles];
         for (count, &amount) in amounts.iter().filter(|(_, amount)| **amount != 0) {
-            let is_per_item = matches!(count, Count::LongestPath | Count::LongestPathLoads);
+            let is_per_item = matches!(
+                count,
+                Count::LongestPath | Count::LongestPathLoads | Count::LongestPathChain
+            );
             self.add(count, amount, if is_per_item { place.times_per_item } else { place.times });
         }
         Some(())

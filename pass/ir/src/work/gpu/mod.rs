@@ -18,7 +18,7 @@ use super::access::{Access, accesses};
 use super::cost::chain_cycles;
 use super::fields::Fields;
 use super::flow::Flow;
-use super::places::{Place, Places};
+use super::places::{Lanes, Place, Places};
 use super::profile::Profiler;
 use super::values::{Symbolic, Values};
 use crate::body::*;
@@ -187,21 +187,17 @@ impl<'a> Assembly<'_, '_, 'a> {
 
     fn passage(&mut self, place: &Place<'a>, inside: LoopId) -> u32 {
         let lanes = self.places.lanes(self.flow, place, inside);
-        self.numbered(place.times, lanes.occupied, lanes.whole_groups, lanes.picks_columns)
+        self.numbered(place.times, lanes)
     }
 
-    fn numbered(
-        &mut self,
-        lanes: Expr<'a>,
-        occupied: Expr<'a>,
-        whole: Option<Expr<'a>>,
-        picks_columns: bool,
-    ) -> u32 {
-        *self.numbers.entry((lanes, occupied, whole)).or_insert_with(|| {
+    fn numbered(&mut self, times: Expr<'a>, lanes: Lanes<'a>) -> u32 {
+        let Lanes { occupied, whole_groups, longest, picks_columns } = lanes;
+        *self.numbers.entry((times, occupied, whole_groups)).or_insert_with(|| {
             self.passages.push(Passage {
-                lanes: self.exporter.export(lanes),
+                lanes: self.exporter.export(times),
                 occupied: self.exporter.export(occupied),
-                whole_groups: whole.map(|it| self.exporter.export(it)),
+                whole_groups: whole_groups.map(|it| self.exporter.export(it)),
+                longest: longest.map(|it| self.exporter.export(it)),
                 picks_columns,
                 mix: Mix::default(),
                 waits: Waits::default(),
@@ -241,7 +237,15 @@ impl<'a> Assembly<'_, '_, 'a> {
                         .map(|at| algebra.parameter(devmap_work::program::Parameter::Local(at)));
                     (words, offset) = (words.quotient(algebra.product(sizes)), side_by_side(4));
                 }
-                passage = self.numbered(words.over(4), words.over(4), None, false);
+                passage = self.numbered(
+                    words.over(4),
+                    Lanes {
+                        occupied: words.over(4),
+                        whole_groups: None,
+                        longest: None,
+                        picks_columns: false,
+                    },
+                );
                 (offset, 4)
             }
             (_, Some(bytes)) => (value(access.pointer), bytes),

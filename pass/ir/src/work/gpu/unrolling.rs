@@ -15,6 +15,8 @@ const MAX_UNROLLED_ON_REQUEST: f32 = 32_768.0;
 /// Any other loop of at most this many instructions is unrolled in part, by this factor.
 const MAX_PARTLY_UNROLLED: f32 = 100.0;
 const PARTIAL_FACTOR: f32 = 4.0;
+/// Where its trips are known, it is unrolled up to that size, by at most this factor.
+const MAX_FACTOR: f32 = 16.0;
 /// A loop that writes to more buffers than this is taken to write to all.
 const MAX_WRITTEN: usize = 16;
 
@@ -204,7 +206,9 @@ impl Unrolling {
             let is_plain =
                 is_innermost[id] && !facts.is_fenced && flow.loops[id].data_exits.is_empty();
             if is_plain && sizes[id] <= MAX_PARTLY_UNROLLED {
-                facts.factor = PARTIAL_FACTOR;
+                let further =
+                    (MAX_PARTLY_UNROLLED / sizes[id].max(1.0)).clamp(PARTIAL_FACTOR, MAX_FACTOR);
+                facts.factor = trips[id].map_or(PARTIAL_FACTOR, |_| further);
             }
             sizes[parent] += sizes[id] * facts.copies.unwrap_or(1.0);
             is_innermost[parent] &= is_innermost[id] && facts.copies.is_some();
