@@ -90,10 +90,10 @@ impl Processor {
         let least = N::from(f64::MIN_POSITIVE);
         method.resources().for_each(|at| resources[at] = resources[at].named(RESOURCES[at]));
         let most = resources[method.resources()].iter().copied().fold(least, N::max).named("most");
-        let mut shares = [zero; RESOURCES.len()];
+        let (scale, mut shares) = (N::from(1.0).over(most), [zero; RESOURCES.len()]);
         method
             .resources()
-            .for_each(|at| shares[at] = (resources[at] / most).powf(self.overlap.into()));
+            .for_each(|at| shares[at] = (resources[at] * scale).powf(self.overlap.into()));
         let sum = N::sum(shares[method.resources()].iter().copied()).max(N::from(1.0));
         let seconds = (most * sum.powf(N::from(self.overlap.recip()))).named("busy");
         let mut weights = [zero; RESOURCES.len()];

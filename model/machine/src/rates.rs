@@ -101,10 +101,12 @@ macro_rules! rates {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            #[inline]
             pub fn resource(self) -> Resource {
                 match self { $(Self::$variant => Resource::$resource,)* }
             }
 
+            #[inline]
             pub fn bound(self) -> Bound {
                 match self { $(Self::$variant => Bound::$bound,)* }
             }
@@ -201,12 +203,14 @@ impl<N: Copy> Rates<N> {
 impl<N> Index<Rate> for Rates<N> {
     type Output = N;
 
+    #[inline]
     fn index(&self, rate: Rate) -> &N {
         &self.0[rate as usize]
     }
 }
 
 impl<N> IndexMut<Rate> for Rates<N> {
+    #[inline]
     fn index_mut(&mut self, rate: Rate) -> &mut N {
         &mut self.0[rate as usize]
     }

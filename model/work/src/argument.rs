@@ -117,6 +117,7 @@ pub enum ArgumentKey {
 }
 
 impl ArgumentKey {
+    #[inline]
     pub fn is_for(&self, argument: &Argument) -> bool {
         let alias = || argument.part.as_ref()?.alias.as_ref();
         match self {

@@ -180,7 +180,11 @@ impl Formula {
     }
 
     pub fn argument(&self, position: u32) -> Option<&Argument> {
-        self.arguments.iter().find(|argument| argument.position == position)
+        let is_it = |argument: &&Argument| argument.position == position;
+        self.arguments
+            .get(position as usize)
+            .filter(is_it)
+            .or_else(|| self.arguments.iter().rfind(is_it))
     }
 
     /// False if the count is zero at every launch.

@@ -117,6 +117,7 @@ impl Launch {
         Ok(())
     }
 
+    #[inline]
     pub fn argument(&self, argument: &Argument) -> Option<Scalar> {
         self.arguments.iter().rfind(|it| it.key.is_for(argument)).map(|it| it.value)
     }

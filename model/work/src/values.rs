@@ -17,6 +17,7 @@ pub(crate) struct Values<'l> {
 }
 
 impl Values<'_> {
+    #[inline]
     pub fn of(&self, parameter: Parameter) -> f64 {
         let size = |sizes: [u64; 3], at: u8| sizes[usize::from(at)] as f64;
         let needed = |position| self.arguments.iter().find(|it| it.0 == position).map(|it| it.1);

@@ -27,12 +27,10 @@ impl Call<'_> {
             Sizes::new(sizes.map(|size| size.max(1)))
                 .ok_or_else(|| format!("a {name} size is above 2^53"))
         };
-        let argument = |(position, &value): (u32, &i64)| ArgumentValue {
-            key: ArgumentKey::Position(position),
-            value: value.into(),
-        };
-        let is_integer =
-            |it: &(u32, &i64)| formula.argument(it.0).is_some_and(|it| it.bits.is_some());
+        let integers = formula.arguments.iter().filter(|it| it.bits.is_some()).filter_map(|it| {
+            let value = (*self.arguments.get(it.position as usize)?).into();
+            Some(ArgumentValue { key: ArgumentKey::Position(it.position), value })
+        });
         // A host may give a null pointer for a buffer that it has not made yet.
         let is_tested = |at| formula.needed_arguments().iter().any(|it| it.position == at);
         let passed = self.passed.iter().filter(|it| it.1 != Passed::Memory(0) || is_tested(it.0));
@@ -40,12 +38,7 @@ impl Call<'_> {
         Ok(Launch {
             global: (self.global[0] > 0).then(|| sizes("global", self.global)).transpose()?,
             local: (self.local != [0; 3]).then(|| sizes("local", self.local)).transpose()?,
-            arguments: (0..)
-                .zip(self.arguments)
-                .filter(is_integer)
-                .map(argument)
-                .chain(parts)
-                .collect(),
+            arguments: integers.chain(parts).collect(),
             offset: Some(Offset(self.offset)),
             trips: self.trips,
             resident: Some(self.resident),

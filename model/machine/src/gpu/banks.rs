@@ -17,6 +17,7 @@ pub(super) struct Banks<N> {
 }
 
 impl<N: Number> Banks<N> {
+    #[inline]
     pub fn of(layout: &Layout<N>, site: &Site) -> Self {
         let (one, width) = (N::from(1.0), f64::from(site.bytes.next_power_of_two().max(4)));
         // A wide access takes neighbouring banks, which then count as one.

@@ -39,6 +39,9 @@ impl<N: Number> Footprint<N> {
                 continue;
             };
             let further = extent - 1.0;
+            if further.known() == Some(0.0) {
+                continue;
+            }
             let Some(stride) = axis.stride.map(|it| layout.grid.size(it)) else {
                 pieces = (pieces * (further * NEW_PIECES + 1.0)).min(1e100.into());
                 continue;

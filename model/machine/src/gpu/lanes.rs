@@ -102,7 +102,7 @@ impl<'g, N: Number> Layout<'g, N> {
     }
 
     /// Gives how many values an axis takes within a scope, or `None` where that is always one.
-    #[inline]
+    #[inline(always)]
     pub fn extent(&self, axis: &Axis, scope: Scope) -> Option<N> {
         let until = axis.until.map(|it| self.grid.size(it));
         let range = match (axis.along, scope) {

@@ -139,7 +139,7 @@ impl<N: Number> Reuse<N> {
 
 /// Gives the share of `bytes` that a cache has lost when they come round again.
 pub(super) fn missed<N: Number>(bytes: N, cache: N) -> N {
-    ((bytes.over(cache) - ALL_KEPT) / (ALL_LOST - ALL_KEPT)).max(0.0.into()).min(1.0.into())
+    ((bytes / cache - ALL_KEPT) / (ALL_LOST - ALL_KEPT)).max(0.0.into()).min(1.0.into())
 }
 
 /// Gives the bytes of a site's buffer that the launch reaches.

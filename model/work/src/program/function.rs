@@ -36,6 +36,7 @@ pub enum Function {
 
 impl Function {
     /// Operands that the function does not take are ignored.
+    #[inline]
     pub fn apply(self, [a, b, c]: [f64; 3]) -> f64 {
         match self {
             Self::Holds => (a >= 0.0).into(),

@@ -55,7 +55,13 @@ impl<P: Fn(Parameter) -> f64> Evaluator for Sampler<P> {
         (self.parameter)(parameter)
     }
 
+    #[inline]
     fn polynomial(&mut self, terms: &[(f64, Vec<Slot>)], results: &[f64]) -> f64 {
+        if let [(coefficient, factors)] = terms {
+            // One term cannot cancel. Adding zero turns -0 into 0.
+            return factors.iter().fold(*coefficient, |product, it| product * results[it.index()])
+                + 0.0;
+        }
         let (sum, greatest) = terms.iter().fold((0.0, 0.0f64), |(sum, greatest), term| {
             let size = unsigned_term(term, results);
             (if term.0 < 0.0 { sum - size } else { sum + size }, greatest.max(size.abs()))
