@@ -79,3 +79,24 @@ fn a_stride_of_one_is_contiguous() {
 fn a_buffer_has_no_more_bytes_than_are_accessed() {
     check("if (lane % 2) b[i / 32 * 100 + i % 32] = 1;", "8192/256", &[("b.written", 16384.0)]);
 }
+
+#[test]
+fn overlapping_accesses_count_once() {
+    let window = "for (int k = 0; k < n; k++) s += a[(i + k) * 64]; b[i] = s;";
+    check(window, "100 n=5", &[("a.read", 416.0)]);
+    check("if (j != 1) b[i * 8] = 1;", "64x4", &[("b.written", 256.0)]);
+    check("b[(u + i) % 1000] = 1;", "64 u=5", &[("b.written", 256.0)]);
+}
+
+#[test]
+fn unsigned_indices_and_many_rows_leave_nothing_to_sample() {
+    check(
+        "if (i < u && j < m) b[j * u + i] = 1;",
+        "16384x8192 u=16000 m=8000",
+        &[("b.written", 512e6)],
+    );
+    let rows = String::from_iter((0..300).map(|row| format!("s += a[{row} * n + i];")));
+    check(&format!("{rows} b[i] = s;"), "64 n=64", &[("a.read", 76800.0)]);
+    let tile = "int x = get_group_id(0) * 256 + lane; if (x < n) b[x] = 1;";
+    check(tile, "16777216/256 n=16000000", &[("b.written", 64e6)]);
+}

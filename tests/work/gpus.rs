@@ -94,9 +94,12 @@ fn on_alone(entry: &Entry) -> Arc<Machine> {
     Machine::new(entry.sheet.name.clone(), devices, Some(Correction::shipped())).into()
 }
 
+/// Writes a launch of this size.
+type AtSize = fn(u64) -> String;
+
 /// Kernels of every kind, each with its launch at a size.
-fn samples() -> Vec<(String, Arc<Formula>, fn(u64) -> String)> {
-    let files: [(&str, fn(u64) -> String); 8] = [
+fn samples() -> Vec<(String, Arc<Formula>, AtSize)> {
+    let files: [(&str, AtSize); 8] = [
         ("stream", |n| format!("{0}/64 n={0}", n * n)),
         ("leader", |n| format!("{}/64", n * n)),
         ("atomics", |n| format!("{}/64", n * n)),

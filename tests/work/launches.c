@@ -1,6 +1,7 @@
 /* Builds the kernel named by its second argument from the file named by its first, and launches it
  * once for each line of standard input. A line has the global and the local sizes, the number of
- * arguments, and for each `b BYTES` for a buffer of zeros or `w WORD`. */
+ * arguments, and for each `b BYTES` for a buffer of zeros or `w WORD`. After each
+ * launch, it prints how many words of the first buffer are no longer zero. */
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -12,6 +13,17 @@ enum { MAX_SOURCE = 1 << 20, MAX_ARGUMENTS = 64 };
 static void check(int is_fine, const char *what) {
   if (!is_fine)
     exit((fprintf(stderr, "cannot %s\n", what), 1));
+}
+
+static void print_written(cl_command_queue queue, cl_mem buffer) {
+  size_t bytes, written = 0;
+  check(!clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof bytes, &bytes, NULL), "size a buffer");
+  cl_uint *words = malloc(bytes);
+  check(!clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, words, 0, NULL, NULL), "read");
+  for (size_t at = 0; at < bytes / sizeof *words; at++)
+    written += words[at] != 0;
+  printf("written %zu\n", written);
+  free(words);
 }
 
 int main(int count, char **words) {
@@ -50,6 +62,8 @@ int main(int count, char **words) {
     check(!clEnqueueNDRangeKernel(queue, kernel, 3, NULL, global, local, 0, NULL, NULL) &&
               !clFinish(queue),
           "launch");
+    if (buffers[0])
+      print_written(queue, buffers[0]);
     for (unsigned at = 0; at < arguments; at++)
       if (buffers[at])
         clReleaseMemObject(buffers[at]);

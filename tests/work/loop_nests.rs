@@ -73,6 +73,23 @@ const ODD_GUARDS: &[&str] = &[
     "abs(A - B) < 3",
 ];
 
+/// These stay within 16,384 of 0, while `A` and `B` stay within 64.
+const INDICES: &[&str] = &[
+    "A",
+    "A + B",
+    "A - B",
+    "A * n + B",
+    "(A + B) * 7",
+    "A * -m + B",
+    "(A + B) % n",
+    "A ^ B",
+    "A / 2 * 9",
+    "clamp(A - B, 0, n)",
+    "(uint)(A * m + B)",
+];
+const PLAIN_LOOPS: &[&str] = &["int K = 0; K < A; K++", "int K = m; K < n; K += 2"];
+const PLAIN_GUARDS: &[&str] = &["A < B", "A > 0 && B < n - 1", "A != 1"];
+
 struct Writer {
     loops: Vec<&'static str>,
     guards: Vec<&'static str>,
@@ -82,6 +99,12 @@ struct Writer {
 }
 
 impl Writer {
+    fn new(seed: u64) -> Self {
+        let values = ["x", "x", "y", "lane", "(int)get_group_id(0)", "n", "n", "m", "5"];
+        let (random, values) = (ChaCha8Rng::seed_from_u64(seed), values.map(String::from).into());
+        Self { loops: Vec::new(), guards: Vec::new(), random, values, statements: 0 }
+    }
+
     fn fill(&mut self, patterns: Vec<&str>) -> String {
         let mut value = || self.values.choose(&mut self.random).unwrap().clone();
         let (a, b) = (value(), value());
@@ -127,20 +150,15 @@ fn write(
     guards: &[&'static str],
     depth: u32,
 ) -> (String, ChaCha8Rng) {
-    let values = ["x", "x", "y", "lane", "(int)get_group_id(0)", "n", "n", "m", "5"];
-    let mut writer = Writer {
-        loops: loops.into(),
-        guards: guards.into(),
-        random: ChaCha8Rng::seed_from_u64(seed),
-        values: values.map(String::from).into(),
-        statements: 0,
-    };
-    let source = format!(
+    let mut writer = Writer { loops: loops.into(), guards: guards.into(), ..Writer::new(seed) };
+    (nest(&writer.block(0, depth)), writer.random)
+}
+
+fn nest(body: &str) -> String {
+    format!(
         "kernel void k(volatile global float *a, constant int *data, int n, int m) {{\n\
-         int x = get_global_id(0), y = get_global_id(1), lane = get_local_id(0); float s = n;\n{}}}",
-        writer.block(0, depth)
-    );
-    (source, writer.random)
+         int x = get_global_id(0), y = get_global_id(1), lane = get_local_id(0); float s = n;\n{body}}}"
+    )
 }
 
 fn setting(name: &str, usual: u64) -> std::ops::Range<u64> {
@@ -151,13 +169,17 @@ fn seeds() -> std::ops::Range<u64> {
     setting("DEVMAP_TEST_NESTS", NESTS)
 }
 
-/// `values` draws `n` and `m`.
-fn runs(random: &mut ChaCha8Rng, values: impl Fn(&mut ChaCha8Rng) -> (i32, i32)) -> Vec<Run> {
+/// `a` has this many `bytes`, and `values` draws `n` and `m`.
+fn runs(
+    random: &mut ChaCha8Rng,
+    bytes: usize,
+    values: impl Fn(&mut ChaCha8Rng) -> (i32, i32),
+) -> Vec<Run> {
     let run = |_| {
         let (n, m) = values(random);
         let sizes = ["12x4/6x2", "7x3/7x1", "16x1/4x1", "3x5/1x5"].choose(random).unwrap();
         let arguments =
-            vec![Buffer { bytes: 4096 }, Buffer { bytes: 64 }, Word(n as u32), Word(m as u32)];
+            vec![Buffer { bytes }, Buffer { bytes: 64 }, Word(n as u32), Word(m as u32)];
         (launch(&format!("{sizes} n={n} m={m}")), arguments)
     };
     setting("DEVMAP_TEST_LAUNCHES", LAUNCHES).map(run).collect()
@@ -169,7 +191,7 @@ fn random_nests_count_as_they_run() {
         let (source, mut random) = write(seed, LOOPS, GUARDS, 4);
         let formula = formula(&source, &[]);
         assert_eq!(formula.assumptions, [], "{source}");
-        let runs = runs(&mut random, |it| (it.random_range(3..20), it.random_range(1..6)));
+        let runs = runs(&mut random, 4096, |it| (it.random_range(3..20), it.random_range(1..6)));
         oclgrind::compare(&source, "k", &formula, &runs)
     };
     let busy = seeds().into_par_iter().map(flops).filter(|&flops| flops > 0.0).count() as u64;
@@ -183,7 +205,8 @@ fn odd_nests_are_exact_or_within_their_ranges() {
         let formula = formula(&source, &[]);
         // A step of 0 would never end.
         let steps: &[i32] = if source.contains("+= m") { &[-3, 1, 2] } else { &[-3, -1, 0, 1, 2] };
-        let runs = runs(&mut random, |it| (it.random_range(-9..20), *steps.choose(it).unwrap()));
+        let runs =
+            runs(&mut random, 4096, |it| (it.random_range(-9..20), *steps.choose(it).unwrap()));
         let judge = |((launch, _), [.., stored]): (&Run, [f64; 3])| {
             let work = formula.evaluate(launch).unwrap();
             let range = formula.ranges(launch, &work)[Count::StoreBytes];
@@ -198,4 +221,29 @@ fn odd_nests_are_exact_or_within_their_ranges() {
     let faults = String::from_iter(faults.into_iter().flatten());
     assert!(faults.is_empty(), "{faults}");
     assert!(exact.iter().filter(|&&it| it).count() > exact.len() / 3, "too few were exact");
+}
+
+#[test]
+fn a_footprint_holds_all_that_is_written_and_little_more() {
+    let check = |seed| {
+        let mut writer = Writer::new(seed);
+        let [guard, header] = [PLAIN_GUARDS, PLAIN_LOOPS].map(|it| writer.fill(it.into()));
+        writer.values.extend(["k", "k", "k"].map(String::from));
+        let (index, header) = (writer.fill(INDICES.into()), header.replace('K', "k"));
+        let source = nest(&format!("if ({guard}) for ({header}) (a + 16384)[{index}] = 1;"));
+        let formula = formula(&source, &[]);
+        let values = |it: &mut ChaCha8Rng| (it.random_range(3..20), it.random_range(1..6));
+        let runs = runs(&mut writer.random, 1 << 17, values);
+        let judge = |((launch, _), written): (&Run, f64)| {
+            let work = formula.evaluate(launch).unwrap();
+            let bytes = value(&formula, &work, "a.written");
+            assert!(bytes >= written, "{bytes} bytes for {written}, at {launch:?} of\n{source}");
+            bytes <= 1.05 * written
+        };
+        Vec::from_iter(runs.iter().zip(oclgrind::written(&source, "k", &runs)).map(judge))
+    };
+    let close: Vec<bool> = seeds().into_par_iter().flat_map_iter(check).collect();
+    let share = close.iter().filter(|&&it| it).count() as f64 / close.len() as f64;
+    println!("{share} of {} footprints are within 5%", close.len());
+    assert!(share > 0.93);
 }

@@ -56,13 +56,13 @@ fn a_larger_launch_never_takes_less_time() {
                 )
             });
             let times: Vec<_> = times.collect();
-            // A GPU's sectors and banks make some pitches slower than larger ones, and a warp
-            // that is nearly empty counts only in part.
+            // A GPU's sectors and banks make some pitches and shapes slower than larger ones, and a
+            // warp that is nearly empty counts only in part.
             let is_pitch = fixed.is_none() && body.contains("* n");
             let mut most = [0.0f64; 2];
             for (n, [cpu, gpu]) in sizes.iter().zip(times) {
                 assert!(cpu >= most[0] * (1.0 - 1e-12), "{body} at {n}");
-                if !is_pitch || n.is_power_of_two() {
+                if (!is_pitch || n.is_power_of_two()) && (!is_square || n % 32 == 0) {
                     assert!(
                         gpu >= most[1] * 0.97,
                         "{body} at {n} of {fixed:?}: {gpu} and {most:?}"

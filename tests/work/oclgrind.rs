@@ -32,9 +32,9 @@ fn host() -> &'static Path {
     })
 }
 
-/// Flops, global bytes read, and global bytes written, in each run of the kernel `name`. Buffers hold
-/// zeros.
-pub fn interpret(source: &str, name: &str, runs: &[Run]) -> Vec<[f64; 3]> {
+/// Gives what the host and Oclgrind print of each run of the kernel `name`, after each `mark`.
+/// Buffers hold zeros.
+fn outputs(source: &str, name: &str, runs: &[Run], mark: &str) -> Vec<String> {
     let folder = tempfile::tempdir().unwrap();
     let line = |(launch, arguments): &Run| {
         let sizes = [launch.global, launch.local]
@@ -60,9 +60,20 @@ pub fn interpret(source: &str, name: &str, runs: &[Run]) -> Vec<[f64; 3]> {
         .output()
         .expect("scripts/test installs oclgrind");
     let text = String::from_utf8_lossy(&output.stdout);
-    let all = Vec::from_iter(text.split("Instructions executed").skip(1).map(counts));
+    let all = Vec::from_iter(text.split(mark).skip(1).map(String::from));
     assert_eq!(all.len(), runs.len(), "{}\n{source}", String::from_utf8_lossy(&output.stderr));
     all
+}
+
+/// Flops, global bytes read, and global bytes written, in each run.
+pub fn interpret(source: &str, name: &str, runs: &[Run]) -> Vec<[f64; 3]> {
+    outputs(source, name, runs, "Instructions executed").iter().map(|it| counts(it)).collect()
+}
+
+/// The bytes that each run changes in the first buffer.
+pub fn written(source: &str, name: &str, runs: &[Run]) -> Vec<f64> {
+    let words = |text: &String| text.lines().next().unwrap().parse::<f64>().unwrap();
+    outputs(source, name, runs, "written ").iter().map(|text| 4.0 * words(text)).collect()
 }
 
 fn counts(text: &str) -> [f64; 3] {

@@ -82,3 +82,13 @@ fn a_stored_formula_knows_its_lines_and_strides() {
         formula.gpu.sites[0].axes.iter().map(|it| (it.along, grid.size(it.stride.unwrap())));
     assert_eq!(Vec::from_iter(strides), [(Along::GlobalId(0), 8.0), (Along::InnerLoop, 40.0)]);
 }
+
+#[test]
+fn a_float_that_is_left_out_ranges_over_what_it_decides() {
+    let source = "kernel void k(global float *a, float beta, int n) {\n\
+        int i = get_global_id(0); float s = 0; for (int k = 0; k < n; k++) s += a[k];\n\
+        if (beta != 0) s += beta * a[i]; a[i] = s; }";
+    let (formula, launch) = (formula(source, &[]), launch("1 n=100"));
+    let range = formula.ranges(&launch, &formula.evaluate(&launch).unwrap())[Count::Flops];
+    assert!(range.least > 90.0 && range.most < 110.0 && range.least < range.most, "{range:?}");
+}

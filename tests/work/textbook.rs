@@ -272,3 +272,18 @@ fn a_huge_launch_has_a_closed_form_and_no_overflow() {
     let cube = "for (int p = 0; p < n; p++) for (int q = 0; q < n; q++) for (int k = 0; k < n; k++) s += a[k];\nb[i] = s;";
     check(cube, &[("1099511627776x1099511627776 n=1073741824", &[("flops", 2f64.powi(170))])]);
 }
+
+#[test]
+fn a_counter_may_run_on_through_an_outer_loop() {
+    let body = "int at = i; for (int k = 0; k < m; k++) for (int r = 0; r < 16; r++) if (at++ < n) b[at] *= 3;";
+    check_exact(&kernel(body), "1 n=40 m=4", &[("flops", 40.0)]);
+}
+
+#[test]
+fn a_required_group_is_a_constant() {
+    let source = "__attribute__((reqd_work_group_size(8, 8, 1))) kernel void k(global float *a, int n) {\n\
+        int t = get_local_id(0) + 8 * get_local_id(1); if (t / 8 < n) a[t % 8] *= 3; }";
+    let formula = formula(source, &[]);
+    let work = formula.evaluate(&launch("64x64 n=3")).unwrap();
+    assert_eq!(["flops", "a.written"].map(|it| value(&formula, &work, it)), [1536.0, 32.0]);
+}

@@ -1,9 +1,10 @@
 //! The least and the most that each count can be, whatever the data.
 
-use crate::algebra::Range;
-use crate::program::{Parameter, Sampler, Step};
+use crate::algebra::{Expr, Kind, Range};
+use crate::program::{Parameter, Sampler, Slot, Step};
 use crate::values::Values;
 use crate::{Count, Counts, Formula, Launch, MAX_SIZE, Number, Work};
+use std::collections::BTreeMap;
 
 impl Formula {
     /// `work` is the formula's value at `launch`. A count with no upper bound has an infinite one.
@@ -38,7 +39,8 @@ impl Formula {
         })
     }
 
-    /// Gives each step's range over all outcomes of the branches, at these trips of the loops.
+    /// Gives each step's range over all outcomes of the branches and all parts of arguments that the launch
+    /// leaves out, at these trips of the loops.
     fn step_ranges(&self, work: &Work, values: &Values, trips: f64) -> Vec<Range> {
         use Parameter::*;
         let is_open = |parameter| values.launch.stated(parameter).is_none();
@@ -46,18 +48,23 @@ impl Formula {
             Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_) if is_open(parameter) => trips,
             _ => values.of(parameter),
         }));
+        let is_untold = |parameter: Parameter| {
+            let argument = parameter.position().and_then(|at| self.argument(at));
+            argument.is_some_and(|it| values.launch.argument(it).is_none())
+        };
         let mut ranges: Vec<Range> = Vec::new();
         for (step, result) in self.steps.steps().iter().zip(results) {
-            let of = |slot: &crate::program::Slot| ranges[slot.index()];
+            let of = |slot: &Slot| ranges[slot.index()];
             let varies = step.operands().iter().map(of).any(|range| range.least < range.most);
             ranges.push(match step {
                 &Step::Parameter(taken @ Taken(_)) if is_open(taken) => Range::new(0.0, 1.0),
+                &Step::Parameter(part) if is_untold(part) => {
+                    Kind::Parameter(part).range(false, &Expr::range)
+                }
+                Step::Index { .. } if varies => Range::new(f64::NEG_INFINITY, f64::INFINITY),
+                Step::Sum(_) if varies || work.is_sampled => Range::new(0.0, f64::INFINITY),
                 Step::Polynomial(terms, divisor) if varies => {
-                    terms.iter().fold(Range::new(0.0, 0.0), |sum, (coefficient, factors)| {
-                        let scale = Range::new(coefficient / divisor, coefficient / divisor);
-                        let term = factors.iter().map(of).fold(scale, Range::times);
-                        Range::new(sum.least + term.least, sum.most + term.most)
-                    })
+                    of_polynomial(terms, *divisor, &ranges)
                 }
                 Step::Apply(function, operands) if varies => {
                     let operand = |at: usize| of(operands.get(at).unwrap_or(&operands[0]));
@@ -68,4 +75,20 @@ impl Formula {
         }
         ranges
     }
+}
+
+/// Terms with the same open factors are added up first, as they often cancel.
+fn of_polynomial(terms: &[(f64, Vec<Slot>)], divisor: f64, ranges: &[Range]) -> Range {
+    let mut scales = BTreeMap::<Vec<usize>, f64>::new();
+    for (coefficient, factors) in terms {
+        let (open, fixed): (Vec<_>, Vec<_>) =
+            factors.iter().map(|it| it.index()).partition(|&at| ranges[at].least < ranges[at].most);
+        *scales.entry(open).or_default() +=
+            fixed.iter().fold(*coefficient, |all, &at| all * ranges[at].least);
+    }
+    scales.into_iter().fold(Range::new(0.0, 0.0), |sum, (open, scale)| {
+        let scale = Range::new(scale / divisor, scale / divisor);
+        let term = open.into_iter().map(|at| ranges[at]).fold(scale, Range::times);
+        Range::new(sum.least + term.least, sum.most + term.most)
+    })
 }

@@ -17,8 +17,9 @@ pub struct Work {
     pub demand: Demand,
     /// What was assumed of this launch, besides the formula's own assumptions.
     pub assumptions: Vec<Assumption>,
-    /// True if some of those leave the counts themselves in doubt, and not just a buffer's size.
+    /// True if some of those leave the counts themselves in doubt, in a way that no range follows.
     pub(crate) has_doubtful_counts: bool,
+    pub(crate) is_sampled: bool,
     pub(crate) effort: Effort,
     /// True if the counts are exact, but for sums that were sampled. Those are close.
     pub is_close: bool,
@@ -35,6 +36,7 @@ impl Formula {
     /// Evaluates a launch without checking that a device would take it.
     pub fn work(&self, launch: &Launch, effort: Effort) -> Result<Work, LaunchError> {
         let (values, mut assumptions) = self.values(launch)?;
+        let untold_parts = assumptions.len();
         let mut sampler = Sampler::new(effort, |parameter| values.of(parameter));
         let results = self.steps.run(&mut sampler);
         let [global, local] =
@@ -44,16 +46,25 @@ impl Formula {
         let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
         assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
         assumptions.extend(self.assumed_of_sizes(launch, global, local));
-        let is_sampled = sampler.has_sampled;
+        let (has_doubtful_counts, is_sampled) =
+            (assumptions.len() > untold_parts, sampler.has_sampled);
         assumptions.extend(is_sampled.then(|| {
             of_launch("a sum with no closed form was estimated from a sample of its terms".into())
         }));
         demand.grid = Some(Grid::of(self, &mut sampler, &results, demand.group_size));
-        let has_doubtful_counts = !assumptions.is_empty();
         assumptions.extend(self.apply_sizes(launch, &mut demand));
         demand.is_exact &= assumptions.is_empty();
         let is_close = self.is_exact() && assumptions.len() == usize::from(is_sampled);
-        Ok(Work { is_close, global, local, demand, assumptions, has_doubtful_counts, effort })
+        Ok(Work {
+            is_close,
+            global,
+            local,
+            demand,
+            assumptions,
+            has_doubtful_counts,
+            is_sampled,
+            effort,
+        })
     }
 
     /// Applies the sizes of memory that `launch` gives, and says which it lacks.

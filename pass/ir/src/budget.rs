@@ -11,7 +11,7 @@ use std::cell::Cell;
 pub const MODULE_INLINING: u64 = 400_000;
 const INLINING_PER_INSTRUCTION: u64 = 4;
 /// Counting its kernels' work may make this many terms, and more for each of its instructions.
-const MODULE_TERMS: u64 = 8_000_000;
+const MODULE_TERMS: u64 = 16_000_000;
 const TERMS_PER_INSTRUCTION: u64 = 200;
 
 pub struct Budget {

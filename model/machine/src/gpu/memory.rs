@@ -5,7 +5,7 @@ use super::lanes::{Scope, TINY};
 use super::tally::Tally;
 use super::traffic::{Reuse, WarpAccess, is_read, missed, reached, wraps};
 use crate::Rate;
-use devmap_work::gpu::Site;
+use devmap_work::gpu::{Along, Site};
 use devmap_work::{Direction, Number};
 
 // These are fitted to the published times.
@@ -58,9 +58,12 @@ impl<'t, N: Number> Tally<'t, N> {
         Some(Stream { site, access, asked, reached, by_group, by_wave })
     }
 
-    /// Gives the bytes that loads fetch from the last cache.
+    /// Gives the bytes that whole waves load from the last cache. Groups that run together wait for
+    /// the same misses.
     pub(super) fn through_near_cache(&mut self, streams: &[Stream<N>]) -> N {
-        let (unit, mut far_reads) = (self.layout.unit, N::from(0.0));
+        let (unit, buffers) = (self.layout.unit, &self.demand.buffers);
+        // A buffer's sites mostly share their lines. The last entry is for other memory.
+        let mut far_reads = vec![N::from(0.0); buffers.len() + 1];
         let loads = || streams.iter().filter(|it| is_read(it.site));
         let misses = [0, 1].map(|level| {
             let held = loads()
@@ -68,7 +71,7 @@ impl<'t, N: Number> Tally<'t, N> {
                 .map(|it| it.by_group.held[level]);
             missed(N::sum(held) * self.layout.resident, self.near_cache)
         });
-        for &Stream { site, access, asked, reached, ref by_group, .. } in streams {
+        for &Stream { site, access, asked, reached, ref by_group, ref by_wave } in streams {
             match site.direction {
                 Direction::Store => {
                     self.add(Rate::FarBytes, asked * access.imbalance * STORED_SHARE)
@@ -96,11 +99,28 @@ impl<'t, N: Number> Tally<'t, N> {
                         let lost = missed(bytes * by_group.waste, self.near_cache);
                         fetched.min(bytes * by_group.waste * unit.count + fetched * lost)
                     });
-                    far_reads = far_reads + fetched;
+                    let shared = by_wave.fetched[0].over(by_group.fetched[0].max(TINY.into()));
+                    let most = &mut far_reads[site.buffer.map_or(buffers.len(), |at| at as usize)];
+                    let once =
+                        site.buffer.map_or(0.0.into(), |at| buffers[at as usize].read.min(asked));
+                    *most = most.max(fetched * shared.min(1.0.into())).max(once);
                     // Each multiprocessor has its own port to the last cache.
                     self.add(Rate::FarBytes, fetched * access.imbalance);
                     let share = fetched.over(asked.max(TINY.into()))
                         * access.sectors.min(AWAITED_SECTORS.into());
+                    // A warp waits as its loop enters a sector, though another warp may have asked first.
+                    let step = site
+                        .axes
+                        .iter()
+                        .find(|it| it.along == Along::InnerLoop && it.unit.is_none());
+                    let share = step.and_then(|it| it.stride).map_or(share, |stride| {
+                        let entered = (self.layout.grid.size(stride)
+                            / (unit.sector_bytes * f64::from(site.unrolled_trips)))
+                        .min(1.0.into());
+                        let fresh =
+                            fetched.over(by_group.fetched[1].max(TINY.into())).min(1.0.into());
+                        share.max(entered * fresh)
+                    });
                     for used in &site.uses {
                         let loads = &mut self.loads[used.passage as usize];
                         loads.far =
@@ -109,7 +129,7 @@ impl<'t, N: Number> Tally<'t, N> {
                 }
             }
         }
-        far_reads
+        N::sum(far_reads)
     }
 
     pub(super) fn through_far_cache(&mut self, streams: &[Stream<N>]) {

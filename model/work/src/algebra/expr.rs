@@ -19,6 +19,8 @@ pub struct Algebra<'a> {
     /// The fuel ran out or a coefficient overflowed, so results since then mean nothing.
     failed: Cell<bool>,
     pub(super) positive_arguments: bool,
+    /// Every launch has work-groups of these sizes.
+    group: Cell<Option<[u64; 3]>>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,8 +75,21 @@ impl<'a> Algebra<'a> {
     }
 
     fn new(arena: &'a Bump, fuel: u64, positive_arguments: bool) -> Self {
-        let (table, failed) = (RefCell::default(), false.into());
-        Self { arena, table, fuel: fuel.into(), first_fuel: fuel, failed, positive_arguments }
+        let (table, failed, group) = (RefCell::default(), false.into(), None.into());
+        Self {
+            arena,
+            table,
+            fuel: fuel.into(),
+            first_fuel: fuel,
+            failed,
+            positive_arguments,
+            group,
+        }
+    }
+
+    /// Makes the work-group's sizes constants, in all that is made from now on.
+    pub fn fix_group(&self, sizes: [u64; 3]) {
+        self.group.set(Some(sizes));
     }
 
     pub fn fuel(&self) -> u64 {
@@ -125,7 +140,10 @@ impl<'a> Algebra<'a> {
     }
 
     pub fn parameter(&'a self, parameter: Parameter) -> Expr<'a> {
-        self.intern(Kind::Parameter(parameter))
+        match (parameter, self.group.get()) {
+            (Parameter::Local(at), Some(sizes)) => self.constant(sizes[usize::from(at)].into()),
+            _ => self.intern(Kind::Parameter(parameter)),
+        }
     }
 
     pub fn variable(&'a self, variable: Variable) -> Expr<'a> {
@@ -179,7 +197,7 @@ impl<'a> Term<'a> {
 
 impl<'a> Kind<'a> {
     /// Gives the range of the whole from those of its operands.
-    pub(super) fn range(
+    pub(crate) fn range(
         self,
         positive_arguments: bool,
         of_operand: &dyn Fn(Expr<'a>) -> Range,

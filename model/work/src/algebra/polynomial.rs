@@ -153,6 +153,16 @@ impl<'a> Expr<'a> {
         Some((slope, only, offset))
     }
 
+    /// Gives the terms that have a variable.
+    pub fn moving(self) -> Self {
+        let moves = |term: &&Term| term.factors.iter().any(|it| !it.variables().is_empty());
+        let terms = Vec::from_iter(self.terms().iter().filter(moves).copied());
+        match terms.len() == self.terms().len() {
+            true => self,
+            false => self.algebra().polynomial(terms, self.divisor()),
+        }
+    }
+
     /// Gives `(a, b)` if this is `a * variable + b`.
     pub fn as_linear(self, variable: Variable) -> Option<(Self, Self)> {
         let (slope, factor, offset) = self.as_affine(variable)?;

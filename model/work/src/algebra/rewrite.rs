@@ -35,6 +35,12 @@ impl<'a> Expr<'a> {
         })
     }
 
+    /// Tells whether it leaves a sum to be added up at the launch.
+    pub fn has_sum(self) -> bool {
+        self.find(&|_| true, &mut |part| matches!(part.kind(), Kind::Sum(..)).then_some(()))
+            .is_some()
+    }
+
     /// Gives the first answer of `ask` among the parts that `enters` accepts, from the inside out.
     pub fn find<T>(
         self,

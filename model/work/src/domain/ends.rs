@@ -87,8 +87,9 @@ impl<'a> Domain<'a> {
                 up_to(Some(either(natural(a), natural(b), Expr::lesser)?))
             }
             Kind::Apply(Function::Or | Function::Xor, &[a, b]) => {
-                let bits = Expr::apply(Function::Digits(2), &[natural(a)?.greater(natural(b)?)]);
-                up_to(Some(bits.power_of(2) - 1))
+                let (a, b) = (natural(a)?, natural(b)?);
+                let bits = Expr::apply(Function::Digits(2), &[a.greater(b)]);
+                up_to(Some((bits.power_of(2) - 1).lesser(a + b)))
             }
             Kind::Apply(Function::Quotient, &[a, b])
                 if !b.depends_on(self.variables) && !b.has_unknown() =>

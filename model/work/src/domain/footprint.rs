@@ -1,7 +1,9 @@
 //! Finds the part of a buffer that accesses reach.
 
 use super::points::Domain;
-use crate::algebra::{Algebra, Expr, Kind, Trend};
+use crate::algebra::{Algebra, Expr, Kind, Trend, Variable};
+use crate::program::Function;
+use rustc_hash::FxHashSet;
 
 /// A span is read as an unsigned integer of this many bits, which is wider than any of a kernel.
 pub(crate) const SPAN_BITS: u8 = 100;
@@ -15,7 +17,7 @@ const MAX_SPLIT_CLAMPS: u32 = 2;
 /// Regions are worked out only while this share of the fuel is left.
 const LEAST_FUEL_SHARE: f64 = 0.2;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Region<'a> {
     /// Something is reached from this many offsets.
     pub offsets: Expr<'a>,
@@ -25,19 +27,37 @@ pub struct Region<'a> {
     pub bytes: Expr<'a>,
 }
 
+impl<'a> Region<'a> {
+    pub fn shifted(self, by: Expr<'a>) -> Self {
+        Self { ends: self.ends.map(|(first, end)| (first + by, end + by)), ..self }
+    }
+}
+
+/// Holds the bytes of `regions` to `most` in all. The first then stands for the bytes of the others.
+pub fn confine<'a>(regions: &mut [Region<'a>], most: Expr<'a>) {
+    let (algebra, all) = (most.algebra(), total_bytes(most.algebra(), regions));
+    if all != most && !regions.is_empty() {
+        regions.iter_mut().for_each(|region| region.bytes = algebra.constant(0));
+        regions[0].bytes = all.lesser(most);
+    }
+}
+
+pub fn total_bytes<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr<'a> {
+    algebra.total(distinct(regions).iter().map(|region| region.bytes))
+}
+
+fn distinct<'a>(regions: &[Region<'a>]) -> Vec<Region<'a>> {
+    let mut seen = FxHashSet::default();
+    regions.iter().copied().filter(|&region| seen.insert(region)).collect()
+}
+
 /// Bounds the bytes in any of `regions` by their sum, or by the span of them all if that is less.
 /// Gives that span too, where there is one.
 pub fn footprint<'a>(
     algebra: &'a Algebra<'a>,
     regions: &[Region<'a>],
 ) -> (Expr<'a>, Option<Expr<'a>>) {
-    let mut distinct = Vec::new();
-    for region in regions {
-        if !distinct.contains(region) {
-            distinct.push(*region);
-        }
-    }
-    let bytes = algebra.total(distinct.iter().map(|region| region.bytes));
+    let (distinct, bytes) = (distinct(regions), total_bytes(algebra, regions));
     let are_alike = distinct.iter().all(|region| region.offsets == distinct[0].offsets);
     let ends = distinct.iter().map(|region| {
         let ((first, end), asked) = (region.ends?, region.offsets - 1);
@@ -64,6 +84,7 @@ impl<'a> Domain<'a> {
         if algebra.fuel_share() < LEAST_FUEL_SHARE {
             return None;
         }
+        let may_reshape = self.may_reshape();
         let collect = |mut reshapes: u32| {
             let (mut pending, mut regions) = (vec![self.clone()], Vec::new());
             while let Some(domain) = pending.pop() {
@@ -76,15 +97,25 @@ impl<'a> Domain<'a> {
                 });
                 match reshaped.flatten() {
                     Some(pieces) => (pending.extend(pieces), reshapes -= 1).1,
-                    None => regions.extend(domain.region(bytes, span)?),
+                    None => regions.extend(domain.region(bytes, span, may_reshape)?),
                 }
             }
             Some(regions)
         };
-        [MAX_RESHAPES, 0]
-            .into_iter()
-            .skip(self.is_clamped_often().into())
-            .find_map(|reshapes| algebra.attempt(FUEL, || collect(reshapes)))
+        let within = |reshapes| algebra.attempt(FUEL, || collect(reshapes));
+        let Some(mut regions) = (!self.is_clamped_often()).then(|| within(MAX_RESHAPES)).flatten()
+        else {
+            return within(0);
+        };
+        // A remainder as a variable of its own may seem to take all its values, from fewer points.
+        let wraps = |part: Expr| part.as_call::<2>(Function::Modulo).is_some();
+        if self.value.factors().any(|it| it.depends_on(self.variables) && wraps(it))
+            && let Some(plain) =
+                within(0).map(|it| total_bytes(algebra, &it)).filter(|it| !it.has_sum())
+        {
+            confine(&mut regions, plain);
+        }
+        Some(regions)
     }
 
     /// Such a value would split into more pieces than can be joined again, and its ends are plain.
@@ -98,15 +129,48 @@ impl<'a> Domain<'a> {
             && self.variables.iter().all(|it| self.value.trend(it) != Trend::Mixed)
     }
 
+    /// Makes the sum of two variables a variable, where the value has the same stride in both. A
+    /// sliding window then reaches each offset once.
+    fn slid(&self) -> Option<Self> {
+        let (algebra, moving) = (self.value.algebra(), self.variables & self.value.variables());
+        let stride = |it: Variable| Some((it, self.value.as_linear(it)?.0));
+        let strides = Vec::from_iter(moving.iter().filter_map(stride));
+        let mut pairs = strides.iter().flat_map(|a| strides.iter().map(move |b| (*a, *b)));
+        pairs.find_map(|((old, stride), (other, same))| {
+            let sign = [1, -1].into_iter().find(|&sign| old < other && stride == same * sign)?;
+            let is_signed = sign < 0 || old.is_signed() || other.is_signed();
+            let sum = Variable::fresh(self.variables_in_use(), is_signed)?;
+            let was = algebra.variable(sum) - algebra.variable(other) * sign;
+            let slid = self.map(|part| part.substitute(old, was));
+            let slid = slid.with((!old.is_signed()).then_some(was));
+            // Only with such tests is `other` projected away exactly.
+            let is_unit = |test: &Expr| {
+                let slope = test.as_linear(other).and_then(|it| it.0.as_constant());
+                !test.depends_on(other) || matches!(slope, Some(1 | -1))
+            };
+            (!slid.value.depends_on(other) && slid.tests.iter().all(is_unit))
+                .then(|| Self { variables: self.variables.without(old) | sum, ..slid })
+        })
+    }
+
     /// The inner `None` is for an empty domain.
-    fn region(mut self, bytes: Expr<'a>, span: Expr<'a>) -> Option<Option<Region<'a>>> {
+    fn region(
+        mut self,
+        bytes: Expr<'a>,
+        span: Expr<'a>,
+        may_reshape: bool,
+    ) -> Option<Option<Region<'a>>> {
         let algebra = self.value.algebra();
+        while let Some(slid) = self.slid() {
+            self = slid;
+        }
         // Points that differ only in other variables share an offset.
         for variable in self.variables.without(self.value.variables()).iter().rev() {
             let Some(rest) = self.projected(variable).simplified() else { return Some(None) };
             self = rest;
         }
-        let offsets = Self { value: algebra.constant(1), ..self.clone() }.sum()?;
+        let offsets =
+            Self { value: algebra.constant(1), ..self.clone() }.sum_reshaping(may_reshape)?;
         let ends = self.ends().map(|(first, last)| (first, last + span));
         Some(Some(Region { offsets, ends, bytes: offsets * bytes }))
     }

@@ -14,6 +14,6 @@ mod sum;
 pub use bounds::{Bound, solve};
 pub use ends::for_any_in_group;
 pub(crate) use footprint::SPAN_BITS;
-pub use footprint::{Region, footprint};
+pub use footprint::{Region, confine, footprint, total_bytes};
 pub use longest::longest;
 pub use points::{Domain, with_plain_ids};

@@ -26,10 +26,18 @@ enum Remainder {
 impl<'a> Domain<'a> {
     /// Gives `None` where a variable has no bound that can be found.
     pub fn sum(&self) -> Option<Expr<'a>> {
+        self.sum_reshaping(self.may_reshape())
+    }
+
+    /// Within an attempt this is false, as the attempt holds most of the fuel back.
+    pub(super) fn may_reshape(&self) -> bool {
+        self.value.algebra().fuel_share() >= LEAST_FUEL_SHARE
+    }
+
+    /// Failing a closed form, more is left to be added up at the launch.
+    pub(super) fn sum_reshaping(&self, may_reshape: bool) -> Option<Expr<'a>> {
         let algebra = self.value.algebra();
-        // Failing a closed form, more is left to be added up at the launch.
-        let is_short_of_fuel = algebra.fuel_share() < LEAST_FUEL_SHARE;
-        [Some(MAX_RESHAPES), None].into_iter().skip(is_short_of_fuel.into()).find_map(
+        [Some(MAX_RESHAPES), None].into_iter().skip((!may_reshape).into()).find_map(
             |mut reshapes| algebra.attempt(FUEL, || self.clone().sum_within(&mut reshapes)),
         )
     }

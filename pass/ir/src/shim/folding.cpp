@@ -85,14 +85,17 @@ bool foldLoop(Loop &L, FunctionAnalysisManager &Analyses) {
     return false;
   auto IsOutside = [&](Use &U) { return !L.contains(cast<Instruction>(U.getUser())); };
   SmallVector<Instruction *> Results;
+  bool IsDead = true;
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block) {
-      bool IsResult = any_of(I.uses(), IsOutside);
-      if (I.mayHaveSideEffects() || (IsResult && !I.getType()->isIntOrPtrTy()))
-        return false;
-      if (IsResult)
+      bool IsResult = any_of(I.uses(), IsOutside), IsCounter = I.getType()->isIntOrPtrTy();
+      IsDead &= !I.mayHaveSideEffects() && (IsCounter || !IsResult);
+      if (IsResult && IsCounter)
         Results.push_back(&I);
     }
+  // A counter that runs on through the loop around this one has a closed form only in this way.
+  if (!IsDead && (L.isOutermost() || Results.empty()))
+    return false;
 
   Function &F = *Preheader->getParent();
   ScalarEvolution &Evolution = Analyses.getResult<ScalarEvolutionAnalysis>(F);
@@ -101,21 +104,25 @@ bool foldLoop(Loop &L, FunctionAnalysisManager &Analyses) {
 #else
   SCEVExpander Expander(Evolution, F.getParent()->getDataLayout(), "", /*PreserveLCSSA=*/false);
 #endif
-  SmallVector<const SCEV *> Closed;
+  SmallVector<std::pair<Instruction *, const SCEV *>> Closed;
   for (Instruction *Result : Results) {
-    const SCEV *Last = Closed.emplace_back(Evolution.getSCEVAtScope(Result, L.getParentLoop()));
-    if (!Evolution.isLoopInvariant(Last, &L) ||
-        !Expander.isSafeToExpandAt(Last, Preheader->getTerminator()))
-      return false;
+    const SCEV *Last = Evolution.getSCEVAtScope(Result, L.getParentLoop());
+    if (Evolution.isLoopInvariant(Last, &L) &&
+        Expander.isSafeToExpandAt(Last, Preheader->getTerminator()))
+      Closed.emplace_back(Result, Last);
   }
-  for (auto [Result, Last] : zip(Results, Closed)) {
+  IsDead &= Closed.size() == Results.size();
+  if (!IsDead && L.isOutermost())
+    return false;
+  for (auto [Result, Last] : Closed) {
     Value *Folded = Expander.expandCodeFor(Last, Result->getType(), Preheader->getTerminator());
     Evolution.forgetValue(Result);
     Result->replaceUsesWithIf(Folded, IsOutside);
   }
-  deleteDeadLoop(&L, &Analyses.getResult<DominatorTreeAnalysis>(F), &Evolution,
-                 &Analyses.getResult<LoopAnalysis>(F));
-  return true;
+  if (IsDead)
+    deleteDeadLoop(&L, &Analyses.getResult<DominatorTreeAnalysis>(F), &Evolution,
+                   &Analyses.getResult<LoopAnalysis>(F));
+  return IsDead || !Closed.empty();
 }
 
 } // namespace
@@ -133,7 +140,8 @@ extern "C" bool devmap_fold_aggregates(Function &F, FunctionAnalysisManager &) {
   return !Taken.empty();
 }
 
-// Removes each loop that has no effect, and whose results are unused or have a closed form.
+// Removes each loop that has no effect, and whose results are unused or have a closed form. Other
+// inner loops stay, but their results get that form.
 extern "C" bool devmap_fold_loops(Function &F, FunctionAnalysisManager &Analyses) {
   bool Changed = false;
   // Each loop comes after those inside it, and after those that may use its results.

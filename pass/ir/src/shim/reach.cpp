@@ -12,6 +12,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
@@ -188,6 +189,15 @@ Access accessOfCall(CallBase &Call, Value *Pointer, const DataLayout &Layout) {
   }
   if (Has("nvvm.ldg") || Has("nvvm.ldu"))
     return {&Call, Pointer, false, Call.getType(), Layout.getTypeStoreSize(Call.getType())};
+  if (auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
+    // One load or store of PTX with no offset moves no more than its registers hold.
+    StringRef Text = StringRef(Assembly->getAsmString()).trim().rtrim(';');
+    bool IsLoad = Text.starts_with("ld."), IsOne = Text.find_first_of(";+-") == StringRef::npos;
+    uint64_t Held = IsLoad && Call.getType()->isSized() ? Layout.getTypeAllocSize(Call.getType()).getFixedValue() : 0;
+    for (Value *Operand : Call.args())
+      Held += IsLoad || Operand == Pointer ? 0 : Layout.getTypeAllocSize(Operand->getType()).getFixedValue();
+    return {&Call, Pointer, !IsLoad, nullptr, IsOne && (IsLoad || Text.starts_with("st.")) ? Held : 0};
+  }
   // These reach one value, which is no wider than their widest operand.
   uint64_t Bytes = Call.getType()->isSized() ? Layout.getTypeAllocSize(Call.getType()).getFixedValue() : 4;
   for (Value *Operand : Call.args())

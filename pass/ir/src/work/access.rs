@@ -11,6 +11,8 @@ use devmap_work::{Count, Direction, Pattern};
 const PIXEL_BYTES: u64 = 16;
 /// A step of up to half a 64-byte cache line comes back to the same line.
 const NEAR_BYTES: u64 = 32;
+/// A first-level cache has at least this many ways, so it keeps as many rows at any stride.
+const FEW_ROWS: i128 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Access {
@@ -98,6 +100,25 @@ pub(super) fn classify(offset: Expr, width: u64) -> (Count, Pattern) {
         _ => Pattern::Scattered,
     };
     (count, pattern)
+}
+
+/// Takes the innermost loops out of an offset while they step across so few rows that a cache keeps
+/// those for the next work-items.
+pub(super) fn without_few_rows<'a>(
+    values: &Values<'_, 'a>,
+    offset: Expr<'a>,
+    inside: LoopId,
+) -> Expr<'a> {
+    let (mut rest, mut rows) = (offset, 1);
+    for id in values.body.nest(inside).filter(|&id| offset.depends_on(values.counter(id))) {
+        let last = values.last_iterations[id].and_then(Expr::as_constant);
+        match last.map(|last| rows * (last + 1)).filter(|&all| all <= FEW_ROWS) {
+            Some(all) => rows = all,
+            None => break,
+        }
+        rest = rest.substitute(values.counter(id), values.algebra.constant(0));
+    }
+    rest
 }
 
 /// Finds an argument that scales all of an address's movement, as BLAS's increments do. Gives 1 at

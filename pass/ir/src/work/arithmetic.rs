@@ -1,8 +1,8 @@
 //! Spells LLVM's integer operations in the algebra's terms.
 
 use crate::body::{Cast, Integer, Merge, Op, Sign};
-use devmap_work::algebra::{Expr, Facts};
-use devmap_work::program::Function;
+use devmap_work::algebra::{Expr, Facts, Kind, Variable, Variables};
+use devmap_work::program::{Function, Parameter};
 
 /// Gives `None` for an operation that is not on integers, or that means to overflow.
 pub(super) fn arithmetic<'a>(op: Op, bits: u8, inputs: &[Expr<'a>]) -> Option<Expr<'a>> {
@@ -29,6 +29,25 @@ pub(super) fn arithmetic<'a>(op: Op, bits: u8, inputs: &[Expr<'a>]) -> Option<Ex
 
 pub(super) fn read(value: Expr, sign: Sign, bits: u8) -> Expr {
     if sign == Sign::Unsigned { value.unsigned(bits) } else { value }
+}
+
+/// Undoes the divisions that only take a linear id apart again, where the work-group is fixed.
+pub(super) fn within_group(value: Expr) -> Expr {
+    let algebra = value.algebra();
+    let size = |at| algebra.parameter(Parameter::Local(at));
+    if !value.depends_on(Variables::LOCAL_IDS) || size(0).as_constant().is_none() {
+        return value;
+    }
+    let limit = |at| size(at) - algebra.variable(Variable::local_id(at)) - 1;
+    let facts = Facts::from_iter((0..3).map(limit));
+    value.rewrite(&|part| part.depends_on(Variables::LOCAL_IDS), &mut |part| {
+        let Kind::Apply(function @ (Function::Quotient | Function::Modulo), &[a, b]) = part.kind()
+        else {
+            return None;
+        };
+        let is_less = facts.prove(a) && facts.prove(b - a - 1);
+        is_less.then(|| if function == Function::Modulo { a } else { algebra.constant(0) })
+    })
 }
 
 /// Gives `a / b` as C rounds it, towards zero.

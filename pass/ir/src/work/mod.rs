@@ -126,6 +126,9 @@ fn count<'a>(
 ) -> Option<Formula> {
     let (layout, is_stored) = (copy.function().layout()?, purpose != Purpose::Decision);
     let follows_offset = purpose == Purpose::Offsets;
+    if let Some(sizes) = signature.required_local.filter(|_| !signature.allows_partial_groups) {
+        algebra.fix_group(sizes);
+    }
     let mut flow =
         Flow::new(Values::new(algebra, lowered, layout, signature, follows_offset), copy);
     flow.follow();

@@ -1,12 +1,13 @@
 //! Gives the value of one operation, from the values of its inputs.
 
-use super::arithmetic::{arithmetic, read};
+use super::arithmetic::{arithmetic, read, within_group};
 use super::assumptions::SUB_GROUP_SIZE;
 use super::values::{Symbolic, Values};
 use crate::body::*;
 use devmap_work::algebra::{Condition, Expr, Test, Variable};
 use devmap_work::program::Parameter;
 use devmap_work::{IdSpan, ScalarType};
+use inkwell::llvm_sys::LLVMOpcode::LLVMAddrSpaceCast;
 
 /// The buffers of a table of pointers are taken to lie this far apart for each byte of the table.
 const TABLE_SPACING: i128 = 1 << 37;
@@ -46,7 +47,9 @@ impl<'a> Values<'_, 'a> {
     fn null_test(&mut self, id: NodeId) -> Option<Condition> {
         let is_null = |side: NodeId| {
             let source = self.lowered.sources[side];
-            source.ty().is_pointer() && source.is_zero()
+            // clang 22 spells a null pointer as a cast of the generic one.
+            let uncast = source.operand(0).filter(|_| source.opcode() == Some(LLVMAddrSpaceCast));
+            source.ty().is_pointer() && uncast.unwrap_or(source).is_zero()
         };
         let &[a, b] = self.body.inputs(id) else { return None };
         let pointer = if is_null(b) { a } else { Some(b).filter(|_| is_null(a))? };
@@ -126,7 +129,7 @@ impl<'a> Values<'_, 'a> {
             (Op::Copy(Cast::SameValue), &[same, ..]) => return Some(same),
             (op, _) => {
                 let inputs: Vec<Expr> = inputs.iter().map(|&input| self.integer(input)).collect();
-                arithmetic(op, node.bits, &inputs)?
+                within_group(arithmetic(op, node.bits, &inputs)?)
             }
         }))
     }

@@ -100,7 +100,7 @@ impl<'a> Places<'a> {
             false => place.condition,
         };
         // The launch must not have to add up more than the counts need.
-        let is_affordable = |times: Expr| !has_sum(times) || has_sum(place.times);
+        let is_affordable = |times: Expr| !times.has_sum() || place.times.has_sum();
         let occupied = (together != place.condition)
             .then(|| self.under(flow, NodeId::new(0), together, inside));
         let occupied =
@@ -206,7 +206,7 @@ impl<'a> Places<'a> {
         let of_launch = logic.possible(runs, |test| !test.value().variables().is_empty());
         let by_launch = (of_launch != Condition::TRUE)
             .then(|| logic.select(of_launch, one, algebra.constant(0)));
-        count.filter(|&it| !has_sum(it)).or(by_launch).or(count)
+        count.filter(|&it| !it.has_sum()).or(by_launch).or(count)
     }
 
     fn condition(&self, flow: &mut Flow<'_, 'a>, block: BlockId, also: Condition) -> Condition {
@@ -248,8 +248,4 @@ impl<'a> Places<'a> {
         }
         Some(parts.map(|parts| value.algebra().total(parts)))
     }
-}
-
-fn has_sum(count: Expr) -> bool {
-    count.find(&|_| true, &mut |part| matches!(part.kind(), Kind::Sum(..)).then_some(())).is_some()
 }

@@ -4,15 +4,17 @@ use super::launch_values::NamedBuffer;
 use super::places::Place;
 use crate::body::NodeId;
 use devmap_work::Direction;
-use devmap_work::algebra::{Expr, Kind, Variables};
-use devmap_work::domain::{Domain, Region, footprint};
-use devmap_work::program::Parameter;
+use devmap_work::algebra::{Case, Expr, Kind, Variables};
+use devmap_work::domain::{Domain, Region, confine, footprint, total_bytes};
+use devmap_work::program::{Function, Parameter};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
-/// This many streams have their regions worked out, which is tuned by judgement. For later ones,
-/// each access counts as new bytes.
-const MAX_STREAMS: usize = 192;
+// Past these two limits, each access counts as new bytes. They are tuned by judgement.
+/// This many streams have regions.
+const MAX_STREAMS: usize = 2048;
+/// This many have them worked out, rather than shifted from those of another.
+const MAX_SHAPES: usize = 256;
 
 pub(super) struct BufferUse<'a> {
     pub read: Expr<'a>,
@@ -36,8 +38,11 @@ struct Stream<'a> {
     length: Option<Expr<'a>>,
 }
 
-type StreamKey<'a> =
-    (NodeId, Direction, (u32, Vec<Vec<Expr<'a>>>), Option<Expr<'a>>, Option<Expr<'a>>);
+/// These are a place's depth, and the tests of each of its cases.
+type Points<'a> = (u32, Vec<Vec<Expr<'a>>>);
+type StreamKey<'a> = (NodeId, Direction, Points<'a>, Option<Expr<'a>>, Option<Expr<'a>>);
+/// The key has the part of the offset that moves, and the bytes and span from each offset.
+type Shapes<'a> = FxHashMap<(Points<'a>, [Expr<'a>; 3]), Option<Vec<Region<'a>>>>;
 
 #[derive(Default)]
 pub(super) struct Streams<'a> {
@@ -56,12 +61,11 @@ impl<'a> Streams<'a> {
         offset: Option<Expr<'a>>,
         length: Expr<'a>,
     ) {
+        let offset = offset.map(in_bounds);
         let start = offset.map_or(0, |offset| offset.constant_term() / offset.divisor());
         let (offset, width) = (offset.map(|offset| offset - start), length.as_constant());
         let length = width.is_none().then_some(length);
-        // Places that differ only in tests on data reach the same bytes at most.
-        let points = (place.depth, place.cases.iter().map(|case| case.tests.clone()).collect());
-        let key = (buffer, direction, points, offset, length);
+        let key = (buffer, direction, points(place.depth, &place.cases), offset, length);
         let number = *self.numbers.entry(key).or_insert_with(|| {
             self.streams.push(Stream {
                 buffer,
@@ -83,23 +87,25 @@ impl<'a> Streams<'a> {
         buffers: &[NamedBuffer],
         work_items: Expr<'a>,
     ) -> Vec<BufferUse<'a>> {
-        let algebra = work_items.algebra();
+        let (algebra, mut shapes) = (work_items.algebra(), Shapes::default());
         let of_buffer = |buffer: &NamedBuffer| {
-            let (mut read, mut written) = (Vec::new(), Vec::new());
             let (mut is_estimated, mut is_reached_anywhere) =
                 (self.doubtful.contains(&buffer.root), false);
             let own = self.streams.iter().enumerate().filter(|it| it.1.buffer == buffer.root);
-            for (number, stream) in own {
-                let exact = (number < MAX_STREAMS).then(|| stream.regions()).flatten();
+            let own = Vec::from_iter(own.map(|(number, stream)| {
+                let exact = (number < MAX_STREAMS)
+                    .then(|| stream.regions(&stream.place.cases, &mut shapes))
+                    .flatten();
                 is_reached_anywhere |=
                     exact.is_none() || stream.offset.is_some_and(is_chosen_by_data);
                 is_estimated |=
                     stream.place.is_guessed || stream.offset.is_some_and(Expr::has_unknown);
                 let regions = exact.unwrap_or_else(|| vec![stream.rough_region(work_items)]);
-                let regions = stream.within_accessed(regions);
-                read.extend(regions.iter().filter(|_| stream.direction != Direction::Store));
-                written.extend(regions.iter().filter(|_| stream.direction != Direction::Load));
-            }
+                (stream, stream.within_accessed(regions))
+            }));
+            let [read, written] = [Direction::Store, Direction::Load].map(|unwanted| {
+                joined(own.iter().filter(|it| it.0.direction != unwanted), &mut shapes)
+            });
             let declared = buffer.declared_bytes.map(|bytes| algebra.constant(bytes.into()));
             let within = |bytes: Expr<'a>| declared.map_or(bytes, |most| bytes.lesser(most));
             let span = is_reached_anywhere
@@ -118,6 +124,60 @@ impl<'a> Streams<'a> {
         };
         buffers.iter().map(of_buffer).collect()
     }
+}
+
+/// Lists the regions of some streams. Those at one address reach no more under all their guards than
+/// under the tests that the guards share.
+fn joined<'s, 'a: 's>(
+    streams: impl Iterator<Item = &'s (&'s Stream<'a>, Vec<Region<'a>>)>,
+    shapes: &mut Shapes<'a>,
+) -> Vec<Region<'a>> {
+    let mut by_address = BTreeMap::<_, Vec<_>>::new();
+    for own @ (stream, _) in streams {
+        by_address
+            .entry((stream.offset, stream.shape(), stream.place.depth))
+            .or_default()
+            .push(own);
+    }
+    let of_address = |alike: Vec<&(&Stream<'a>, Vec<Region<'a>>)>| {
+        let mut regions = Vec::from_iter(alike.iter().flat_map(|it| it.1.iter().copied()));
+        let cases = Vec::from_iter(alike.iter().flat_map(|it| it.0.place.cases.iter()));
+        if let [first, others @ ..] = &cases[..]
+            && !others.is_empty()
+        {
+            let mut shared = (*first).clone();
+            shared.tests.retain(|test| others.iter().all(|other| other.tests.contains(test)));
+            let (algebra, whole) = (shared.share.algebra(), alike[0].0.regions(&[shared], shapes));
+            if let Some(most) = whole.map(|it| total_bytes(algebra, &it)).filter(|it| !it.has_sum())
+            {
+                confine(&mut regions, most);
+            }
+        }
+        regions
+    };
+    by_address.into_values().flat_map(of_address).collect()
+}
+
+/// Places that differ only in tests on data reach the same bytes at most.
+fn points<'a>(depth: u32, cases: &[Case<'a>]) -> Points<'a> {
+    (depth, cases.iter().map(|case| case.tests.clone()).collect())
+}
+
+/// An unsigned index that had wrapped around would lie gigabytes past its buffer, so none has.
+fn in_bounds(offset: Expr) -> Expr {
+    fn inner(factor: Expr) -> Option<Expr> {
+        let Kind::Apply(Function::Unsigned(32..), &[index]) = factor.kind() else { return None };
+        (!index.variables().is_empty() && !index.has_unknown()).then_some(index)
+    }
+    if offset.factors().all(|factor| inner(factor).is_none()) {
+        return offset;
+    }
+    let algebra = offset.algebra();
+    let terms = offset.terms().iter().map(|term| {
+        let factors = term.factors.iter().map(|&it| inner(it).map_or(it, in_bounds));
+        (term.coefficient, algebra.product(factors))
+    });
+    algebra.combination(terms).over(offset.divisor())
 }
 
 /// A value that data sets once for the whole launch only shifts what is reached.
@@ -141,7 +201,7 @@ impl<'a> Stream<'a> {
         (first, extra * self.pieces.len() as i128 + covered, extra + (end - first))
     }
 
-    fn regions(&self) -> Option<Vec<Region<'a>>> {
+    fn regions(&self, cases: &[Case<'a>], shapes: &mut Shapes<'a>) -> Option<Vec<Region<'a>>> {
         let (first, bytes, span) = self.shape();
         if !bytes.variables().is_empty() {
             return None;
@@ -153,23 +213,26 @@ impl<'a> Stream<'a> {
             }
             _ => None,
         });
-        let each = self.place.cases.iter().map(|case| {
-            Domain::of_launch(case, self.place.depth, offset + first).regions(bytes, span)
+        let moving = if offset.has_unknown() { offset + first } else { offset.moving() };
+        let (key, shift) =
+            ((points(self.place.depth, cases), [moving, bytes, span]), offset + first - moving);
+        if shapes.len() >= MAX_SHAPES && !shapes.contains_key(&key) {
+            return None;
+        }
+        let regions = shapes.entry(key).or_insert_with(|| {
+            let of = |case| Domain::of_launch(case, self.place.depth, moving).regions(bytes, span);
+            Some(cases.iter().map(of).collect::<Option<Vec<_>>>()?.concat())
         });
-        Some(each.collect::<Option<Vec<_>>>()?.concat())
+        Some(regions.as_ref()?.iter().map(|region| region.shifted(shift)).collect())
     }
 
-    /// The regions of several cases may overlap, and may each be wider than its case. Together they
-    /// still hold no more than is accessed, so the first then stands for the bytes of all.
+    /// Regions may overlap, and may be wider than the lanes that run. They still hold no more than is
+    /// accessed.
     fn within_accessed(&self, mut regions: Vec<Region<'a>>) -> Vec<Region<'a>> {
-        let (algebra, (_, bytes, _)) = (self.place.times.algebra(), self.shape());
-        if regions.len() > 1 && !self.place.is_guessed && bytes.variables().is_empty() {
-            let all = algebra.total(regions.iter().map(|region| region.bytes));
-            let accessed = self.place.times * bytes;
-            if all != accessed {
-                regions.iter_mut().for_each(|region| region.bytes = algebra.constant(0));
-                regions[0].bytes = all.lesser(accessed);
-            }
+        let ((_, bytes, _), place) = (self.shape(), &self.place);
+        let may_be_wider = regions.len() > 1 || place.is_divergent && !place.times.has_sum();
+        if may_be_wider && !place.is_guessed && bytes.variables().is_empty() {
+            confine(&mut regions, place.times * bytes);
         }
         regions
     }

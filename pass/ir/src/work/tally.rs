@@ -1,6 +1,6 @@
 //! Adds up what each block does, times how often it runs.
 
-use super::access::{Access, accesses, classify, unit_stride};
+use super::access::{Access, accesses, classify, unit_stride, without_few_rows};
 use super::assumptions::Guess;
 use super::branches::is_predicated;
 use super::cost;
@@ -204,6 +204,12 @@ impl<'a> Tally<'_, '_, 'a> {
         let reference =
             Reference { pointer, direction, is_local, offset, bytes, by_neighbour, pattern };
         self.outline.access(body, reference, place.depth, place.control);
+        let pattern = match offset.zip(width).filter(|_| pattern == Pattern::Columns) {
+            Some((offset, width)) => {
+                classify(without_few_rows(&self.flow.values, offset, node.in_loop), width).1
+            }
+            None => pattern,
+        };
         amounts[Count::LoopAccesses] +=
             i128::from(place.depth > 0 && !is_local && by_neighbour != Count::UniformBytes);
         let counts: &[Count] = match (space, direction) {

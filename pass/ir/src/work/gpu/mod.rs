@@ -32,7 +32,7 @@ use instructions::Selection;
 use registers::{Registers, registers};
 use sinking::stranded;
 use sites::{Context, Kind, Sites};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use unrolling::Unrolling;
 use waits::Chains;
 
@@ -105,8 +105,8 @@ pub(super) fn gpu_code<'a>(
     }
     let mut trips = BTreeMap::new();
     for at in Vec::from_iter(assembly.sites.loops().flat_map(|inner| body.nest(inner))) {
-        if !trips.contains_key(&at) {
-            trips.insert(at, assembly.mean_trips(at)?);
+        if let Entry::Vacant(entry) = trips.entry(at) {
+            entry.insert(assembly.mean_trips(at)?);
         }
     }
     let Assembly { flow, mut exporter, mut passages, sites, .. } = assembly;

@@ -1,7 +1,7 @@
 //! Gathers accesses into sites, and counts the instructions that unrolling and merging leave.
 
 use super::offsets::{Offsets, Progression, WIDEST};
-use super::strides::{Stride, moving, strides, usual_size};
+use super::strides::{Stride, strides, usual_size};
 use super::unrolling::Unrolling;
 use crate::body::*;
 use crate::work::values::Values;
@@ -60,7 +60,7 @@ struct Draft<'a> {
 impl<'a> Sites<'a> {
     pub(super) fn add(&mut self, id: NodeId, passage: u32, kind: Kind<'a>) {
         let constant = kind.offset.constant_term() / kind.offset.divisor();
-        let offset = moving(kind.offset);
+        let offset = kind.offset.moving();
         let fixed = kind.offset - offset - constant;
         let bytes = kind.bytes.clamp(1, WIDEST as u64);
         let members = self.0.entry(Kind { offset, bytes, ..kind });

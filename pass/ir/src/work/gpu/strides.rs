@@ -30,18 +30,6 @@ pub(super) struct Stride<'a> {
     pub until: Option<Expr<'a>>,
 }
 
-/// Gives the terms of `value` that have a variable.
-pub(super) fn moving(value: Expr) -> Expr {
-    let moves = |term: &&Term| term.factors.iter().any(|it| !it.variables().is_empty());
-    if value.terms().iter().all(|term| moves(&term)) {
-        return value;
-    }
-    let algebra = value.algebra();
-    let terms = value.terms().iter().filter(moves);
-    let terms = terms.map(|it| (it.coefficient, algebra.product(it.factors.iter().copied())));
-    algebra.combination(terms).over(value.divisor())
-}
-
 pub(super) fn strides<'a>(values: &Values<'_, 'a>, offset: Expr<'a>) -> Vec<Stride<'a>> {
     let offset = with_plain_ids(interior(values, offset, 0));
     let [x, y, z] = [0, 1, 2].map(Variable::local_id);
@@ -118,7 +106,7 @@ fn plain_factor<'a>(values: &Values<'_, 'a>, factor: Expr<'a>, depth: u32) -> Ex
                 Some(Symbolic::Integer(address))
                     if !address.has_unknown() && address.variables() == factor.variables() =>
                 {
-                    moving(inner(address)) * SPREAD
+                    inner(address).moving() * SPREAD
                 }
                 _ => by_data(),
             }
@@ -130,7 +118,7 @@ fn plain_factor<'a>(values: &Values<'_, 'a>, factor: Expr<'a>, depth: u32) -> Ex
         _ if factor.has_unknown() => by_data(),
         Kind::Apply(function @ (Quotient | Modulo), &[dividend, divisor]) => Expr::apply(
             function,
-            &[moving(inner(dividend)), at(divisor, |_| algebra.constant(USUAL_DOUBLINGS))],
+            &[inner(dividend).moving(), at(divisor, |_| algebra.constant(USUAL_DOUBLINGS))],
         ),
         Kind::Apply(And, &[a, b]) => inner(if a.variables().is_empty() { b } else { a }),
         Kind::Apply(Or | Xor, &[a, b]) => inner(a) + inner(b),
