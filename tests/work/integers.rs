@@ -59,3 +59,10 @@ fn what_is_not_followed_is_named_at_the_launches_where_it_matters() {
         assert!(at(odd).contains(words), "{body}: {}", at(odd));
     }
 }
+
+#[test]
+fn a_test_that_wraps_around_bounds_no_other_id() {
+    let body = "int g = get_group_id(0);\n\
+        for (int k = 0; k < n && k < g; k++) if ((uint)(g - 2) < (uint)j && j / m < g) b[k] *= 3;";
+    check_exact(&kernel(body), "3x5/1x5 n=9 m=5", &[("flops", 8.0)]);
+}

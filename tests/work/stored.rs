@@ -1,7 +1,8 @@
 //! A stored formula means what it meant, and a damaged one is refused.
 
 use crate::support::*;
-use devmap_work::Formula;
+use devmap_machine::{Machine, Predictor};
+use devmap_work::{Count, Formula};
 use serde_json::{Value, json};
 
 const FROZEN: &str = include_str!("../frozen/formula.json");
@@ -13,6 +14,22 @@ fn format_1_gives_the_same_counts() {
     let values =
         ["flops", "load_bytes", "barriers", "in.read"].map(|name| value(&formula, &work, name));
     assert_eq!(values, [1020.0, 4000.0, 8192.0, 4000.0]);
+}
+
+#[test]
+fn format_2_gives_the_same_counts_and_times() {
+    let formula: Formula = serde_json::from_str(include_str!("../frozen/formula-2.json")).unwrap();
+    let at = launch("65536/64 s.n=100");
+    let range = formula.ranges(&at, &formula.evaluate(&at).unwrap())[Count::Flops];
+    assert_eq!([range.least, range.most], [6553600.0, 6684672.0]);
+    assert!(formula.profile.is_some());
+
+    let machine = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/machine-2.toml");
+    let predictor = Predictor::new(Machine::named(machine).unwrap().into(), formula.into());
+    let seconds = predictor.predict(&at).unwrap().seconds;
+    for (total, frozen) in [(seconds.cpu.total, 541e-6), (seconds.gpu.total, 2.71e-3)] {
+        assert!((total / frozen - 1.0).abs() < 0.01, "{total} for {frozen}");
+    }
 }
 
 #[test]

@@ -52,17 +52,20 @@ impl Formula {
             let argument = parameter.position().and_then(|at| self.argument(at));
             argument.is_some_and(|it| values.launch.argument(it).is_none())
         };
-        let mut ranges: Vec<Range> = Vec::new();
+        // Within a sum, a step's range is only that of its last term. So it is also kept whether a
+        // step reads anything that is open.
+        let (mut ranges, mut reads_open) = (Vec::<Range>::new(), Vec::<bool>::new());
         for (step, result) in self.steps.steps().iter().zip(results) {
             let of = |slot: &Slot| ranges[slot.index()];
             let varies = step.operands().iter().map(of).any(|range| range.least < range.most);
+            let is_reading = varies || step.operands().iter().any(|it| reads_open[it.index()]);
+            reads_open.push(is_reading);
             ranges.push(match step {
                 &Step::Parameter(taken @ Taken(_)) if is_open(taken) => Range::new(0.0, 1.0),
                 &Step::Parameter(part) if is_untold(part) => {
                     Kind::Parameter(part).range(false, &Expr::range)
                 }
-                Step::Index { .. } if varies => Range::new(f64::NEG_INFINITY, f64::INFINITY),
-                Step::Sum(_) if varies || work.is_sampled => Range::new(0.0, f64::INFINITY),
+                Step::Sum(_) if is_reading || work.is_sampled => Range::new(0.0, f64::INFINITY),
                 Step::Polynomial(terms, divisor) if varies => {
                     of_polynomial(terms, *divisor, &ranges)
                 }

@@ -56,6 +56,15 @@ pub(super) fn write(
     ))
 }
 
+/// Escapes a cause, and sets what it has between backticks as code.
+fn with_code(text: &str) -> String {
+    let tags = [("", ""), ("<code>", "</code>")].into_iter().cycle();
+    text.split('`')
+        .zip(tags)
+        .map(|(part, (open, close))| [open, &escape(part), close].concat())
+        .collect()
+}
+
 fn table(timing: &Timing, findings: &PerDevice<Vec<Finding>>) -> String {
     let of_device = |device: Device| {
         let seconds = timing.prediction.seconds[device].kernel;
@@ -69,12 +78,12 @@ fn table(timing: &Timing, findings: &PerDevice<Vec<Finding>>) -> String {
             ];
             format!(
                 "<tr>{}</tr>\n",
-                cells.map(|cell| format!("<td>{}</td>", escape(&cell))).concat()
+                cells.map(|cell| format!("<td>{}</td>", with_code(&cell))).concat()
             )
         })
     };
     let rows = String::from_iter([Device::Gpu, Device::Cpu].into_iter().flat_map(of_device));
-    let head = ["Kernel", "Line", "Share", "Cause"]
+    let head = ["Kernel time", "Line", "Share", "Cause"]
         .map(|name| format!("<th scope=\"col\">{name}</th>"))
         .concat();
     format!("<table class=\"findings\">\n<tr>{head}</tr>\n{rows}</table>\n")

@@ -1,7 +1,7 @@
-//! Tells how an expression changes with a variable. Sizes and steps of unknown sign are taken to be
-//! positive.
+//! Tells how an expression changes with a variable.
 
 use super::expr::{Expr, Kind, Term};
+use super::proof::Facts;
 use super::variable::{Variable, Variables};
 use crate::program::Function;
 
@@ -36,7 +36,18 @@ impl Trend {
 }
 
 impl<'a> Expr<'a> {
+    /// Sizes and steps of unknown sign are taken to be positive, and no unsigned value to wrap around.
     pub fn trend(self, variable: Variable) -> Trend {
+        self.trend_by(variable, None)
+    }
+
+    /// Gives only a trend that `facts` prove, as a count must rest on nothing less.
+    pub fn sure_trend(self, variable: Variable, facts: &Facts<'a>) -> Trend {
+        self.trend_by(variable, Some(facts))
+    }
+
+    fn trend_by(self, variable: Variable, facts: Option<&Facts<'a>>) -> Trend {
+        let is_natural = |part: Self| facts.is_none_or(|facts| facts.prove(part));
         if !self.depends_on(variable) {
             return Trend::Flat;
         }
@@ -44,23 +55,36 @@ impl<'a> Expr<'a> {
             return Trend::Mixed;
         }
         let of_all = |parts: &[Self]| {
-            parts.iter().fold(Trend::Flat, |trend, part| trend.and(part.trend(variable)))
+            parts.iter().fold(Trend::Flat, |trend, part| trend.and(part.trend_by(variable, facts)))
         };
         match self.kind() {
             Kind::Variable(_) => Trend::Rising,
             Kind::Polynomial(terms, _) => {
                 if let Some((slope, factor, _)) = self.as_affine(variable) {
-                    let trend = factor.trend(variable);
-                    return if slope.looks_negative() { trend.reversed() } else { trend };
+                    let trend = factor.trend_by(variable, facts);
+                    return match slope.looks_negative() {
+                        true if is_natural(-slope) => trend.reversed(),
+                        false if is_natural(slope) => trend,
+                        _ => Trend::Mixed,
+                    };
                 }
                 let of_term = |term: &Term<'a>| match term.coefficient > 0 {
+                    _ if term.factors.len() > 1
+                        && term.factors.iter().any(|it| it.depends_on(variable))
+                        && !term.factors.iter().all(|&it| is_natural(it)) =>
+                    {
+                        Trend::Mixed
+                    }
                     true => of_all(term.factors),
                     false => of_all(term.factors).reversed(),
                 };
                 terms.iter().map(of_term).fold(Trend::Flat, Trend::and)
             }
-            Kind::Apply(Function::Quotient, &[a, b]) => {
-                a.trend(variable).and(b.trend(variable).reversed())
+            Kind::Apply(Function::Unsigned(_), &[a]) if !is_natural(a) => Trend::Mixed,
+            Kind::Apply(Function::Quotient, &[a, b])
+                if !b.depends_on(variable) || is_natural(a) =>
+            {
+                a.trend_by(variable, facts).and(b.trend_by(variable, facts).reversed())
             }
             Kind::Apply(Function::Select, [test, arms @ ..]) if !test.depends_on(variable) => {
                 of_all(arms)

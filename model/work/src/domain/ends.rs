@@ -2,7 +2,7 @@
 
 use super::bounds::proved_sign;
 use super::points::Domain;
-use crate::algebra::{Expr, Kind, Range, Trend, Variable, Variables};
+use crate::algebra::{Expr, Facts, Kind, Range, Trend, Variable, Variables};
 use crate::program::{Function, Parameter};
 
 /// A value is bounded part by part down to this depth, which is tuned by judgement.
@@ -120,23 +120,28 @@ impl<'a> Domain<'a> {
         let (stride, ..) = self.value.as_affine(variable)?;
         let stride = if stride.looks_negative() { -stride } else { stride };
         let facts = self.facts();
-        let is_open = proved_sign(&facts, stride).is_none() && !facts.prove(stride);
-        let is_fixed = [stride, end, other].iter().all(|it| !it.depends_on(self.variables));
-        (is_open && is_fixed).then(|| stride.select(end, other))
+        match proved_sign(&facts, stride) {
+            Some(true) => Some(other),
+            _ if facts.prove(stride) || stride.depends_on(self.variables) => None,
+            _ => Some(stride.select(end, other)),
+        }
     }
 
     /// Removes `variable`. Keeps the points for which some value of it passes the tests, and
     /// perhaps a few more.
     pub(super) fn projected(&self, variable: Variable) -> Self {
-        let algebra = self.value.algebra();
+        let (algebra, facts) = (self.value.algebra(), self.facts());
         let (mut tests, mut lower, mut upper) = (Vec::new(), Vec::new(), Vec::new());
         lower.extend((!variable.is_signed()).then(|| (algebra.constant(1), algebra.constant(0))));
         for &test in &self.tests {
             match test.as_linear(variable) {
-                Some((slope, offset)) if slope.looks_negative() => upper.push((-slope, offset)),
-                Some(bound) => lower.push(bound),
+                Some((slope, offset)) if facts.prove(-slope) => upper.push((-slope, offset)),
+                Some(bound) if facts.prove(bound.0) => lower.push(bound),
+                Some(_) => {}
                 None if !test.depends_on(variable) => tests.push(test),
-                None if !variable.is_signed() && test.trend(variable) == Trend::Falling => {
+                None if !variable.is_signed()
+                    && test.sure_trend(variable, &Facts::default()) == Trend::Falling =>
+                {
                     tests.push(test.substitute(variable, algebra.constant(0)));
                 }
                 None => {}
@@ -165,7 +170,8 @@ impl<'a> Domain<'a> {
             if trend == Trend::Mixed {
                 return None;
             } else if trend != Trend::Flat {
-                let bounds = domain.bounds(variable, &|slope| Some(slope.looks_negative()));
+                let facts = domain.facts();
+                let bounds = domain.bounds(variable, &|slope| proved_sign(&facts, slope));
                 let last = bounds.upper.into_iter().reduce(Expr::lesser);
                 let first = bounds.lower.into_iter().reduce(Expr::greater);
                 let (end, other) = if trend == direction { (last?, first) } else { (first?, last) };

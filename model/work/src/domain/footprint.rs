@@ -93,6 +93,7 @@ impl<'a> Domain<'a> {
                 let reshaped = (reshapes > 0).then(|| {
                     (domain.merged().map(|merged| vec![merged]))
                         .or_else(|| domain.split_at_choice(domain.parts()))
+                        .or_else(|| domain.split_at_slope())
                         .or_else(|| domain.divided(value()).map(|divided| vec![divided]))
                 });
                 match reshaped.flatten() {

@@ -2,7 +2,7 @@
 
 use super::bounds::{Bounds, proved_sign};
 use super::points::Domain;
-use crate::algebra::{Expr, Kind, Trend, Variable, Variables};
+use crate::algebra::{Expr, Facts, Kind, Trend, Variable, Variables};
 use crate::program::Function;
 
 /// One sum may make this many terms, and split its domain or change variables this often. Both
@@ -153,9 +153,14 @@ impl<'a> Domain<'a> {
     fn loose_ends(&self, variable: Variable, most: Option<i128>) -> Option<(Expr<'a>, Expr<'a>)> {
         let (algebra, facts) = (self.value.algebra(), self.facts());
         let others = self.variables.without(variable);
+        // A trend must hold down to 0, where a test on the variables may not.
+        let of_launch = Facts::from_iter(
+            self.tests.iter().copied().filter(|it| !it.depends_on(self.variables)),
+        );
         let loosened = |&test: &Expr<'a>| {
             (test.variables() & others).iter().try_fold(test, |test, other| {
-                let only_falls = !other.is_signed() && test.trend(other) == Trend::Falling;
+                let only_falls =
+                    !other.is_signed() && test.sure_trend(other, &of_launch) == Trend::Falling;
                 only_falls.then(|| test.substitute(other, algebra.constant(0)))
             })
         };
