@@ -53,6 +53,10 @@ fn a_bisection_takes_its_logarithm() {
     let search = "int lo = 0, hi = n; while (lo < hi) { int mid = (lo + hi) / 2; s += a[mid];\n\
         if (a[mid] < i) lo = mid + 1; else hi = mid; } b[i] = s;";
     assert_eq!(flops(search, |_| ())[1..], [7.0, 7.0]);
+    let by_length = "int lo = 0, hi = n - 1, length = hi - lo; while (length > 1) {\n\
+        int mid = lo + length / 2; s += a[mid]; if (a[mid] > i) hi = mid; else lo = mid;\n\
+        length = hi - lo; } b[i] = s;";
+    assert_eq!(flops(by_length, |_| ())[1..], [7.0, 7.0]);
 }
 
 #[test]

@@ -75,6 +75,23 @@ pub(super) fn space(values: &Values, pointer: NodeId) -> Space {
     }
 }
 
+/// An unsigned index that had wrapped around would lie gigabytes past its buffer, so none has.
+pub(super) fn in_bounds(offset: Expr) -> Expr {
+    fn inner(factor: Expr) -> Option<Expr> {
+        let Kind::Apply(Function::Unsigned(32..), &[index]) = factor.kind() else { return None };
+        (!index.variables().is_empty() && !index.has_unknown()).then_some(index)
+    }
+    if offset.factors().all(|factor| inner(factor).is_none()) {
+        return offset;
+    }
+    let algebra = offset.algebra();
+    let terms = offset.terms().iter().map(|term| {
+        let factors = term.factors.iter().map(|&it| inner(it).map_or(it, in_bounds));
+        (term.coefficient, algebra.product(factors))
+    });
+    algebra.combination(terms).over(offset.divisor())
+}
+
 /// Gives the count that an access of `width` bytes at this offset adds to, and its pattern.
 pub(super) fn classify(offset: Expr, width: u64) -> (Count, Pattern) {
     let is_within = |stride: Option<Expr>, most: u64| {

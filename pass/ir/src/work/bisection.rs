@@ -53,6 +53,8 @@ impl<'a> Values<'_, 'a> {
         let length = match starts.collect::<Option<Vec<_>>>()?[..] {
             [length] => length.greater(-length),
             [a, b] => (a - b).greater(b - a),
+            // A compiler may carry the length beside the two ends.
+            [a, b, c] => a.greater(b).greater(c) - a.lesser(b).lesser(c),
             _ => return None,
         };
         (!length.has_unknown()).then(|| Expr::apply(Function::Digits(2), &[length + 1]))

@@ -1,12 +1,13 @@
 //! Finds the part of each buffer that a kernel reaches.
 
+use super::access::in_bounds;
 use super::launch_values::NamedBuffer;
 use super::places::Place;
 use crate::body::NodeId;
 use devmap_work::Direction;
 use devmap_work::algebra::{Case, Expr, Kind, Variables};
 use devmap_work::domain::{Domain, Region, confine, footprint, total_bytes};
-use devmap_work::program::{Function, Parameter};
+use devmap_work::program::Parameter;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -161,23 +162,6 @@ fn joined<'s, 'a: 's>(
 /// Places that differ only in tests on data reach the same bytes at most.
 fn points<'a>(depth: u32, cases: &[Case<'a>]) -> Points<'a> {
     (depth, cases.iter().map(|case| case.tests.clone()).collect())
-}
-
-/// An unsigned index that had wrapped around would lie gigabytes past its buffer, so none has.
-fn in_bounds(offset: Expr) -> Expr {
-    fn inner(factor: Expr) -> Option<Expr> {
-        let Kind::Apply(Function::Unsigned(32..), &[index]) = factor.kind() else { return None };
-        (!index.variables().is_empty() && !index.has_unknown()).then_some(index)
-    }
-    if offset.factors().all(|factor| inner(factor).is_none()) {
-        return offset;
-    }
-    let algebra = offset.algebra();
-    let terms = offset.terms().iter().map(|term| {
-        let factors = term.factors.iter().map(|&it| inner(it).map_or(it, in_bounds));
-        (term.coefficient, algebra.product(factors))
-    });
-    algebra.combination(terms).over(offset.divisor())
 }
 
 /// A value that data sets once for the whole launch only shifts what is reached.

@@ -4,6 +4,7 @@ use super::offsets::{Offsets, Progression, WIDEST};
 use super::strides::{Stride, strides, usual_size};
 use super::unrolling::Unrolling;
 use crate::body::*;
+use crate::work::access::in_bounds;
 use crate::work::values::Values;
 use devmap_work::Direction;
 use devmap_work::algebra::{Expr, Variable};
@@ -59,9 +60,9 @@ struct Draft<'a> {
 
 impl<'a> Sites<'a> {
     pub(super) fn add(&mut self, id: NodeId, passage: u32, kind: Kind<'a>) {
-        let constant = kind.offset.constant_term() / kind.offset.divisor();
-        let offset = kind.offset.moving();
-        let fixed = kind.offset - offset - constant;
+        let whole = in_bounds(kind.offset);
+        let (constant, offset) = (whole.constant_term() / whole.divisor(), whole.moving());
+        let fixed = whole - offset - constant;
         let bytes = kind.bytes.clamp(1, WIDEST as u64);
         let members = self.0.entry(Kind { offset, bytes, ..kind });
         let members = members.or_insert(Members { first: id, constants: BTreeMap::new() });
