@@ -17,6 +17,29 @@ fn folded_indices_reach_no_further_than_their_range() {
 }
 
 #[test]
+fn a_ring_holds_no_more_than_its_writers() {
+    check("b[(i + m) % n] = 1;", "7x3/7x1 n=19 m=5", &[("b.written", 28.0)]);
+}
+
+#[test]
+fn interleaved_strides_leave_their_gaps() {
+    check("for (int k = 0; k < n; k++) b[2 * i + 4 * k] = 1;", "64 n=16", &[("b.written", 376.0)]);
+}
+
+#[test]
+fn an_upper_bound_is_not_exact() {
+    for index in ["2 * i % n", "(i & 48) ^ 16 * k"] {
+        let formula =
+            formula(&kernel(&format!("for (int k = 0; k < 4; k++) b[{index}] = k;")), &[]);
+        let work = formula.evaluate(&launch("64 n=64")).unwrap();
+        assert!(
+            !work.demand.is_exact && work.assumptions[0].text.contains("upper bound"),
+            "{index}"
+        );
+    }
+}
+
+#[test]
 fn planes_lie_apart() {
     check(
         "for (uint p = 0; p < 16; p++) b[p * 16777216u + i] = 1;",

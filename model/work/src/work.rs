@@ -46,8 +46,9 @@ impl Formula {
         let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
         assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
         assumptions.extend(self.assumed_of_sizes(launch, global, local));
-        let (has_doubtful_counts, is_sampled) =
-            (assumptions.len() > untold_parts, sampler.has_sampled);
+        let has_doubtful_counts =
+            assumptions[untold_parts..].iter().any(|it| it.construct != Construct::Buffer);
+        let is_sampled = sampler.has_sampled;
         assumptions.extend(is_sampled.then(|| {
             of_launch("a sum with no closed form was estimated from a sample of its terms".into())
         }));

@@ -108,11 +108,15 @@ impl<'a> Domain<'a> {
         else {
             return within(0);
         };
-        // A remainder as a variable of its own may seem to take all its values, from fewer points.
-        let wraps = |part: Expr| part.as_call::<2>(Function::Modulo).is_some();
-        if self.value.factors().any(|it| it.depends_on(self.variables) && wraps(it))
+        // A remainder as a variable of its own may seem to take all its values, from fewer points. And
+        // pieces without ends lose the span of the whole.
+        let mut wraps = |part: Expr| part.as_call::<2>(Function::Modulo).map(|_| ());
+        let is_loose =
+            self.value.find(&|part| part.depends_on(self.variables), &mut wraps).is_some()
+                || regions.len() > 1 && regions.iter().any(|it| it.ends.is_none());
+        if is_loose
             && let Some(plain) =
-                within(0).map(|it| total_bytes(algebra, &it)).filter(|it| !it.has_sum())
+                within(0).map(|it| footprint(algebra, &it).0).filter(|it| !it.has_sum())
         {
             confine(&mut regions, plain);
         }
@@ -172,7 +176,22 @@ impl<'a> Domain<'a> {
         }
         let offsets =
             Self { value: algebra.constant(1), ..self.clone() }.sum_reshaping(may_reshape)?;
-        let ends = self.ends().map(|(first, last)| (first, last + span));
-        Some(Some(Region { offsets, ends, bytes: offsets * bytes }))
+        let ends = self.ends();
+        let distinct = match ends.zip(self.common_stride(span)) {
+            Some(((first, last), stride)) => {
+                offsets.lesser(((last - first).quotient(stride) + 1).greater(algebra.constant(0)))
+            }
+            None => offsets,
+        };
+        let ends = ends.map(|(first, last)| (first, last + span));
+        Some(Some(Region { offsets, ends, bytes: distinct * bytes }))
+    }
+
+    /// Gives the bytes that divide the strides of several variables, if those leave gaps.
+    fn common_stride(&self, span: Expr<'a>) -> Option<Expr<'a>> {
+        let moving = self.value.moving();
+        let stride = moving.terms().iter().fold(0, |all, it| num_integer::gcd(all, it.coefficient));
+        (moving.terms().len() > 1 && moving.divisor() == 1 && stride > span.as_constant()?)
+            .then(|| moving.algebra().constant(stride))
     }
 }

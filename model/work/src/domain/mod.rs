@@ -2,8 +2,10 @@
 //!
 //! Each file uses only those before it: `points` defines a domain, `bounds` solves its tests for one
 //! variable, `reshape` makes it easier, `ends` bounds its values, and `sum`, `footprint` and `longest` give the results.
+//! `collisions` tells where a footprint may be too large.
 
 mod bounds;
+mod collisions;
 mod ends;
 mod footprint;
 mod longest;
@@ -12,6 +14,7 @@ mod reshape;
 mod sum;
 
 pub use bounds::{Bound, solve};
+pub use collisions::may_collide;
 pub use ends::for_any_in_group;
 pub(crate) use footprint::SPAN_BITS;
 pub use footprint::{Region, confine, footprint, total_bytes};

@@ -30,10 +30,11 @@ pub(super) enum Guess {
     Length,
     SubGroupSize,
     NoBuffer,
-    /// The last three are made only at some launches.
+    /// The last four are made only at some launches.
     NoEnd,
     NoOverflow,
     PositiveDivisor,
+    NoCollision,
 }
 
 /// Each guess is kept with the node that caused it, whose source line the user is told.
@@ -111,7 +112,7 @@ fn describe(node: NodeId, guess: Guess, lowered: &Lowered) -> (Construct, String
                 match usual {
                     Taken::HALF => "each of its tests is assumed to hold half the time",
                     ..Taken::HALF => "it is assumed to be taken rarely",
-_ => "it is assumed to be taken nearly always",
+                    _ => "it is assumed to be taken nearly always",
                 }
             ),
         ),
@@ -134,6 +135,10 @@ _ => "it is assumed to be taken nearly always",
         Guess::PositiveDivisor => (
             Construct::Branch,
             "at this launch a divisor is not positive, which devmap does not follow".into(),
+        ),
+        Guess::NoCollision => (
+            Construct::Buffer,
+            "at this launch an index may reach some elements twice; its buffer's bytes are an upper bound".into(),
         ),
         Guess::BothSides => (
             Construct::Branch,

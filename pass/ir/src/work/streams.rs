@@ -1,16 +1,20 @@
 //! Finds the part of each buffer that a kernel reaches.
 
 use super::access::in_bounds;
+use super::assumptions::Guess;
 use super::launch_values::NamedBuffer;
 use super::places::Place;
+use super::provisos::Proviso;
 use crate::body::NodeId;
 use devmap_work::Direction;
 use devmap_work::algebra::{Case, Expr, Kind, Variables};
-use devmap_work::domain::{Domain, Region, confine, footprint, total_bytes};
+use devmap_work::domain::{Domain, Region, confine, footprint, may_collide, total_bytes};
 use devmap_work::program::Parameter;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
+/// This many streams are tried as a lower bound, which is tuned by judgement.
+const MAX_WITNESSES: usize = 4;
 // Past these two limits, each access counts as new bytes. They are tuned by judgement.
 /// This many streams have regions.
 const MAX_STREAMS: usize = 2048;
@@ -24,10 +28,13 @@ pub(super) struct BufferUse<'a> {
     pub is_reached_anywhere: bool,
     /// Where data chooses the addresses, they lie within this many bytes.
     pub span: Option<Expr<'a>>,
+    /// These tell at which launches its bytes are only an upper bound.
+    pub provisos: Vec<Proviso<'a>>,
 }
 
 /// A stream is the accesses to one buffer from one place, at offsets that differ by constants.
 struct Stream<'a> {
+    first_access: NodeId,
     buffer: NodeId,
     direction: Direction,
     place: Place<'a>,
@@ -56,6 +63,7 @@ pub(super) struct Streams<'a> {
 impl<'a> Streams<'a> {
     pub(super) fn note(
         &mut self,
+        access: NodeId,
         buffer: NodeId,
         direction: Direction,
         place: &Place<'a>,
@@ -69,6 +77,7 @@ impl<'a> Streams<'a> {
         let key = (buffer, direction, points(place.depth, &place.cases), offset, length);
         let number = *self.numbers.entry(key).or_insert_with(|| {
             self.streams.push(Stream {
+                first_access: access,
                 buffer,
                 direction,
                 place: place.clone(),
@@ -115,10 +124,16 @@ impl<'a> Streams<'a> {
                 })
                 .flatten();
             let [read, written] = [read, written].map(|it| within(footprint(algebra, &it).0));
+            is_estimated |= is_reached_anywhere;
+            let doubt = |(unwanted, bytes)| {
+                collisions(own.iter().filter(|it| it.0.direction != unwanted), bytes)
+            };
+            let sides = [(Direction::Store, read), (Direction::Load, written)];
             BufferUse {
+                provisos: sides.into_iter().filter(|_| !is_estimated).filter_map(doubt).collect(),
                 read,
                 written,
-                is_estimated: is_estimated || is_reached_anywhere,
+                is_estimated,
                 is_reached_anywhere,
                 span,
             }
@@ -157,6 +172,24 @@ fn joined<'s, 'a: 's>(
         regions
     };
     by_address.into_values().flat_map(of_address).collect()
+}
+
+/// Where offsets may collide, `bytes` stand only if one stream surely reaches nineteen twentieths of them.
+fn collisions<'s, 'a: 's>(
+    streams: impl Iterator<Item = &'s (&'s Stream<'a>, Vec<Region<'a>>)> + Clone,
+    bytes: Expr<'a>,
+) -> Option<Proviso<'a>> {
+    let colliding = |stream: &Stream<'a>| stream.offset.filter(|&it| may_collide(it));
+    let access = streams.clone().find(|it| colliding(it.0).is_some())?.0.first_access;
+    let least = streams.take(MAX_WITNESSES).map(|(stream, regions)| match colliding(stream) {
+        Some(offset) => {
+            let ((_, bytes, span), Place { cases, depth, .. }) = (stream.shape(), &stream.place);
+            let of = |case| Domain::of_launch(case, *depth, offset).least_bytes(bytes, span);
+            cases.iter().map(of).fold(bytes * 0, Expr::greater)
+        }
+        None => footprint(bytes.algebra(), regions).0,
+    });
+    Some((access, Guess::NoCollision, bytes * 19 - least.reduce(Expr::greater)? * 20))
 }
 
 /// Places that differ only in tests on data reach the same bytes at most.

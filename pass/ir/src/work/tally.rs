@@ -94,7 +94,8 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
     let buffers =
         tally.streams.buffers(&tally.flow.values.launch.buffers, counts[Count::WorkItems]);
     let outline = tally.outline.finish(dimensions, signature.has_restrict);
-    let provisos = provisos(tally.flow, &mut tally.places);
+    let mut provisos = provisos(tally.flow, &mut tally.places);
+    provisos.extend(buffers.iter().flat_map(|it| &it.provisos));
     let Tally { traffic, places, profiler, .. } = tally;
     Some(Totals { buffers, counts, traffic, outline, provisos, places, profiler })
 }
@@ -262,7 +263,7 @@ impl<'a> Tally<'_, '_, 'a> {
                 _ => place.clone(),
             };
             self.streams.doubtful.extend((chosen == Some(None)).then_some(root));
-            self.streams.note(root, direction, &within, offset, length);
+            self.streams.note(id, root, direction, &within, offset, length);
         }
         Some(())
     }
