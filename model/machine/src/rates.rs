@@ -178,15 +178,15 @@ rates! {
     MemoryWrites "written_bytes" Dram Memory "bytes written to memory"
     ContendedAtomics "contended_atomics" HotAddress Parallelism "atomic updates of one and the same sector"
     GroupStarts "work_groups" Scheduler Launch "work-groups started"
-    WarpInstructions "warp_instructions" Latency Parallelism "instructions of one warp"
-    OperationWaits "operation_waits" Latency Parallelism "waits for the result of an operation"
-    LocalWaits "local_waits" Latency Parallelism "waits for local memory"
-    NearWaits "near_waits" Latency Parallelism "waits for the near cache"
-    FarWaits "far_waits" Latency Parallelism "waits for the last cache, on top of that"
-    MemoryWaits "memory_waits" Latency Parallelism "waits for memory, on top of that"
-    BarrierWaits "barriers" Latency Parallelism "barriers of one work-group"
+    WarpInstructions "warp_instructions" Latency Arithmetic "instructions of one warp"
+    OperationWaits "operation_waits" Latency Arithmetic "waits for the result of an operation"
+    LocalWaits "local_waits" Latency Memory "waits for local memory"
+    NearWaits "near_waits" Latency Memory "waits for the near cache"
+    FarWaits "far_waits" Latency Memory "waits for the last cache, on top of that"
+    MemoryWaits "memory_waits" Latency Memory "waits for memory, on top of that"
+    BarrierWaits "barriers" Latency Arithmetic "barriers of one work-group"
     FetchedInstructions "fetched_instructions" Latency Launch "instructions fetched for the first time"
-    Waves "waves" Latency Parallelism "work-groups that follow one another in the same place"
+    Waves "waves" Latency Launch "work-groups that follow one another in the same place"
 }
 
 /// A number for each rate.

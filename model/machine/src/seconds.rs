@@ -1,8 +1,8 @@
 //! One device's time for a launch, with its transfer and its dispatch.
 
 use crate::spread::OVERHEAD_SPREAD;
-use crate::{Bound, Copies, Execution, Processor, Spread};
-use devmap_work::{Demand, Number};
+use crate::{Bound, Copies, Execution, Processor, Resource, Spread};
+use devmap_work::{Count, Demand, Number};
 use serde::Serialize;
 
 // These two are judgements.
@@ -65,8 +65,15 @@ impl Processor {
         let fixed = total - launches * busy;
         let mut parts = [transfer, fixed - transfer, 0.0, 0.0, 0.0];
         let scale = launches * busy / execution.seconds.max(f64::MIN_POSITIVE);
+        // More work-items would hide a GPU's waits only while it has room for them.
+        let room = self.multiprocessor.map_or(0.0, |it| {
+            (1.0 - demand.counts[Count::WorkItems] / (it.count * it.warps * it.warp)).max(0.0)
+        });
         for &rate in self.method().rates() {
-            parts[rate.bound() as usize] += scale * execution.terms[rate];
+            let is_wait = rate.resource() == Resource::Latency && rate.bound() != Bound::Launch;
+            let (term, avoidable) = (scale * execution.terms[rate], if is_wait { room } else { 0.0 });
+            parts[Bound::Parallelism as usize] += term * avoidable;
+            parts[rate.bound() as usize] += term * (1.0 - avoidable);
         }
         let least = if demand.is_exact { execution.at_peak } else { 0.0 };
         let (less, more) = ((busy / spread.below).max(least).min(busy), busy * spread.above);
