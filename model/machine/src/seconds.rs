@@ -71,7 +71,8 @@ impl Processor {
         });
         for &rate in self.method().rates() {
             let is_wait = rate.resource() == Resource::Latency && rate.bound() != Bound::Launch;
-            let (term, avoidable) = (scale * execution.terms[rate], if is_wait { room } else { 0.0 });
+            let (term, avoidable) =
+                (scale * execution.terms[rate], if is_wait { room } else { 0.0 });
             parts[Bound::Parallelism as usize] += term * avoidable;
             parts[rate.bound() as usize] += term * (1.0 - avoidable);
         }

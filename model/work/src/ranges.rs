@@ -4,19 +4,20 @@ use crate::algebra::{Expr, Kind, Range};
 use crate::program::{Parameter, Sampler, Slot, Step};
 use crate::values::Values;
 use crate::{Count, Counts, Formula, Launch, MAX_SIZE, Number, Work};
-use std::collections::BTreeMap;
 
 impl Formula {
     /// `work` is the formula's value at `launch`. A count with no upper bound has an infinite one.
     /// What the launch states of trips and branches is believed.
     pub fn ranges(&self, launch: &Launch, work: &Work) -> Counts<Range> {
         let middle = &work.demand.counts;
-        let Ok((values, _)) = self.values(launch) else {
-            return Counts::from_fn(|_| Range::new(0.0, f64::INFINITY));
-        };
+        let (global, local) = (work.global.get(), work.local.get());
+        let values =
+            Values { formula: self, launch, global, local, arguments: work.arguments.clone() };
         // No count falls as a loop makes more trips, so their extremes give its own.
-        let [low, high] =
-            [0.0, MAX_SIZE as f64].map(|trips| self.step_ranges(work, &values, trips));
+        let low = self.step_ranges(work, &values, 0.0);
+        let has_trips = self.steps.parameters().any(is_trips);
+        let high = has_trips.then(|| self.step_ranges(work, &values, MAX_SIZE as f64));
+        let high = high.as_ref().unwrap_or(&low);
         let leeway = self.leeway_of(work);
         Counts::from_fn(|count| {
             let at = self.counts[count].index();
@@ -45,7 +46,7 @@ impl Formula {
         use Parameter::*;
         let is_open = |parameter| values.launch.stated(parameter).is_none();
         let results = self.steps.run(&mut Sampler::new(work.effort, |parameter| match parameter {
-            Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_) if is_open(parameter) => trips,
+            _ if is_trips(parameter) && is_open(parameter) => trips,
             _ => values.of(parameter),
         }));
         let is_untold = |parameter: Parameter| {
@@ -57,8 +58,9 @@ impl Formula {
         let (mut ranges, mut reads_open) = (Vec::<Range>::new(), Vec::<bool>::new());
         for (step, result) in self.steps.steps().iter().zip(results) {
             let of = |slot: &Slot| ranges[slot.index()];
-            let varies = step.operands().iter().map(of).any(|range| range.least < range.most);
-            let is_reading = varies || step.operands().iter().any(|it| reads_open[it.index()]);
+            let operands = step.operands();
+            let varies = operands.iter().map(of).any(|range| range.least < range.most);
+            let is_reading = varies || operands.iter().any(|it| reads_open[it.index()]);
             reads_open.push(is_reading);
             ranges.push(match step {
                 &Step::Parameter(taken @ Taken(_)) if is_open(taken) => Range::new(0.0, 1.0),
@@ -80,18 +82,31 @@ impl Formula {
     }
 }
 
+fn is_trips(parameter: Parameter) -> bool {
+    use Parameter::*;
+    matches!(parameter, Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_))
+}
+
 /// Terms with the same open factors are added up first, as they often cancel.
 fn of_polynomial(terms: &[(f64, Vec<Slot>)], divisor: f64, ranges: &[Range]) -> Range {
-    let mut scales = BTreeMap::<Vec<usize>, f64>::new();
-    for (coefficient, factors) in terms {
-        let (open, fixed): (Vec<_>, Vec<_>) =
-            factors.iter().map(|it| it.index()).partition(|&at| ranges[at].least < ranges[at].most);
-        *scales.entry(open).or_default() +=
-            fixed.iter().fold(*coefficient, |all, &at| all * ranges[at].least);
-    }
-    scales.into_iter().fold(Range::new(0.0, 0.0), |sum, (open, scale)| {
-        let scale = Range::new(scale / divisor, scale / divisor);
-        let term = open.into_iter().map(|at| ranges[at]).fold(scale, Range::times);
+    let mut open = Vec::new();
+    let mut scaled = Vec::from_iter(terms.iter().map(|(coefficient, factors)| {
+        let (start, mut scale) = (open.len(), *coefficient);
+        for at in factors.iter().map(|it| it.index()) {
+            if ranges[at].least < ranges[at].most {
+                open.push(at);
+            } else {
+                scale *= ranges[at].least;
+            }
+        }
+        (start..open.len(), scale)
+    }));
+    scaled.sort_by_key(|term| &open[term.0.clone()]);
+    let alike = scaled.chunk_by(|a, b| open[a.0.clone()] == open[b.0.clone()]);
+    alike.fold(Range::new(0.0, 0.0), |sum, alike| {
+        let scale = alike.iter().map(|term| term.1).sum::<f64>() / divisor;
+        let factors = open[alike[0].0.clone()].iter().map(|&at| ranges[at]);
+        let term = factors.fold(Range::new(scale, scale), Range::times);
         Range::new(sum.least + term.least, sum.most + term.most)
     })
 }

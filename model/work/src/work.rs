@@ -5,7 +5,7 @@ use crate::program::{Effort, Parameter, Sampler};
 use crate::values::Values;
 use crate::{
     ANY_SIZE, Assumption, Buffer, Construct, Demand, Formula, IdSpan, Launch, LaunchError, Leeway,
-    Number, PartPlace, Sizes,
+    Number, PartPlace, Scalar, Sizes,
 };
 use devmap_files::printable;
 
@@ -21,6 +21,8 @@ pub struct Work {
     pub(crate) has_doubtful_counts: bool,
     pub(crate) is_sampled: bool,
     pub(crate) effort: Effort,
+    /// The arguments that the formula needs had these values, given or assumed.
+    pub(crate) arguments: Vec<(u32, Scalar)>,
     /// True if the counts are exact, but for sums that were sampled. Those are close.
     pub is_close: bool,
 }
@@ -65,6 +67,7 @@ impl Formula {
             has_doubtful_counts,
             is_sampled,
             effort,
+            arguments: values.arguments,
         })
     }
 
