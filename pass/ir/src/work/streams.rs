@@ -185,7 +185,7 @@ fn collisions<'s, 'a: 's>(
         Some(offset) => {
             let ((_, bytes, span), Place { cases, depth, .. }) = (stream.shape(), &stream.place);
             let of = |case| Domain::of_launch(case, *depth, offset).least_bytes(bytes, span);
-            cases.iter().map(of).fold(bytes * 0, Expr::greater)
+            cases.iter().map(of).fold(offset.algebra().constant(0), Expr::greater)
         }
         None => footprint(bytes.algebra(), regions).0,
     });
