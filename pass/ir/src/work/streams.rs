@@ -113,9 +113,10 @@ impl<'a> Streams<'a> {
                 let regions = exact.unwrap_or_else(|| vec![stream.rough_region(work_items)]);
                 (stream, stream.within_accessed(regions))
             }));
-            let [read, written] = [Direction::Store, Direction::Load].map(|unwanted| {
-                joined(own.iter().filter(|it| it.0.direction != unwanted), &mut shapes)
-            });
+            // An atomic both reads and writes.
+            let [reading, writing] = [Direction::Store, Direction::Load]
+                .map(|unwanted| own.iter().filter(move |it| it.0.direction != unwanted));
+            let [read, written] = [&reading, &writing].map(|it| joined(it.clone(), &mut shapes));
             let declared = buffer.declared_bytes.map(|bytes| algebra.constant(bytes.into()));
             let within = |bytes: Expr<'a>| declared.map_or(bytes, |most| bytes.lesser(most));
             let span = is_reached_anywhere
@@ -125,12 +126,9 @@ impl<'a> Streams<'a> {
                 .flatten();
             let [read, written] = [read, written].map(|it| within(footprint(algebra, &it).0));
             is_estimated |= is_reached_anywhere;
-            let doubt = |(unwanted, bytes)| {
-                collisions(own.iter().filter(|it| it.0.direction != unwanted), bytes)
-            };
-            let sides = [(Direction::Store, read), (Direction::Load, written)];
+            let sides = [(reading, read), (writing, written)].into_iter().filter(|_| !is_estimated);
             BufferUse {
-                provisos: sides.into_iter().filter(|_| !is_estimated).filter_map(doubt).collect(),
+                provisos: sides.filter_map(|(streams, bytes)| collisions(streams, bytes)).collect(),
                 read,
                 written,
                 is_estimated,
