@@ -186,6 +186,11 @@ fn runs(
     setting("DEVMAP_TEST_LAUNCHES", LAUNCHES).map(run).collect()
 }
 
+/// Gives the share of the launches at which each flag is set.
+fn shares<const N: usize>(flags: &[[bool; N]]) -> [f64; N] {
+    std::array::from_fn(|at| flags.iter().filter(|it| it[at]).count() as f64 / flags.len() as f64)
+}
+
 /// Holds the interpreter's stored bytes within their range, which is one value where the answer is
 /// exact. Each statement stores once. Gives the shares of exact answers, of those within 5%, and of
 /// launches that did any work.
@@ -208,8 +213,7 @@ fn check_nests(nest: impl Fn(u64) -> (String, Vec<Run>) + Sync) -> [f64; 3] {
     let (flags, faults): (Vec<_>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
     let faults = String::from_iter(faults.into_iter().flatten());
     assert!(faults.is_empty(), "{faults}");
-    let shares =
-        [0, 1, 2].map(|at| flags.iter().filter(|it| it[at]).count() as f64 / flags.len() as f64);
+    let shares = shares(&flags);
     println!("of {} launches, {shares:?} are exact, within 5% and busy", flags.len());
     shares
 }
@@ -254,12 +258,16 @@ fn a_footprint_holds_all_that_is_written_and_little_more() {
                 bytes >= written || !work.demand.is_exact,
                 "{bytes} bytes for {written}, at {launch:?} of\n{source}"
             );
-            bytes <= 1.05 * written || !work.demand.is_exact
+            let is_near = bytes <= 1.05 * written;
+            [is_near, is_near || !work.demand.is_exact]
         };
         Vec::from_iter(runs.iter().zip(oclgrind::written(&source, "k", &runs)).map(judge))
     };
-    let close: Vec<bool> = seeds().into_par_iter().flat_map_iter(check).collect();
-    let share = close.iter().filter(|&&it| it).count() as f64 / close.len() as f64;
-    println!("{share} of {} footprints are within 5%, or not exact", close.len());
-    assert!(share > 0.98);
+    let flags: Vec<_> = seeds().into_par_iter().flat_map_iter(check).collect();
+    let [near, honest] = shares(&flags);
+    println!(
+        "of {} footprints, {near} are within 5%, and {honest} are that or not exact",
+        flags.len()
+    );
+    assert!(near > 0.93 && honest > 0.98);
 }
