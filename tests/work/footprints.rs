@@ -1,6 +1,7 @@
 //! A buffer's bytes are what its accesses reach.
 
 use crate::support::*;
+use devmap_runtime::{Access, Buffer, Call, Program, open_machine};
 
 #[track_caller]
 fn check(body: &str, at: &str, expected: &[(&str, f64)]) {
@@ -26,17 +27,76 @@ fn interleaved_strides_leave_their_gaps() {
     check("for (int k = 0; k < n; k++) b[2 * i + 4 * k] = 1;", "64 n=16", &[("b.written", 376.0)]);
 }
 
+/// Gives the bounds of the bytes that are written to `b`, and whether the answer is exact.
+fn written(body: &str, at: &str) -> (f64, f64, bool) {
+    let formula = formula(&kernel(body), &[]);
+    let demand = formula.evaluate(&launch(at)).unwrap().demand;
+    let bytes = demand.buffers[formula.buffers.iter().position(|it| it.name == "b").unwrap()];
+    (bytes.least_written, bytes.written, demand.is_exact)
+}
+
 #[test]
 fn an_upper_bound_is_not_exact() {
-    for index in ["2 * i % n", "(i & 48) ^ 16 * k"] {
-        let formula =
-            formula(&kernel(&format!("for (int k = 0; k < 4; k++) b[{index}] = k;")), &[]);
-        let work = formula.evaluate(&launch("64 n=64")).unwrap();
-        assert!(
-            !work.demand.is_exact && work.assumptions[0].text.contains("upper bound"),
-            "{index}"
-        );
+    for (index, right) in [("2 * i % n", 128.0), ("(i & 48) ^ 16 * k", 16.0), ("lane + i", 160.0)] {
+        let body = format!("for (int k = 0; k < 4; k++) b[{index}] = k;");
+        let (least, most, is_exact) = written(&body, "64/16 n=64");
+        assert!(least <= right && right < most && !is_exact, "{index}: {least} to {most}");
+        assert!(assumed(&kernel(&body), "64/16 n=64").contains("upper bound"));
     }
+}
+
+#[test]
+fn rows_are_exact_unless_they_overlap_in_part() {
+    let body = "b[j * n + 2 * i] = 1;";
+    assert_eq!(written(body, "8x4 n=16"), (128.0, 128.0, true));
+    assert_eq!(written(body, "8x4 n=0"), (32.0, 60.0, false));
+    assert_eq!(written("b[j * n + i] = 1;", "8x4 n=5"), (92.0, 92.0, true));
+}
+
+#[test]
+fn a_stencil_on_part_of_a_matrix_reaches_that_part_and_its_halo() {
+    for pitch in ["n", "1000", "(n + 2)"] {
+        let cross =
+            "int at = (j + 1) * P + i + 1; b[i] = a[at - P] + a[at - 1] + a[at + 1] + a[at + P];";
+        check(&cross.replace('P', pitch), "30x30 n=1000", &[("a.read", 4096.0)]);
+    }
+}
+
+#[test]
+fn two_triangles_are_not_one() {
+    let (least, most, _) =
+        written("if (i <= j) { b[j * n + i] = 1; b[i * n + j] = 1; }", "16x16 n=16");
+    assert!(least <= 1024.0 && most == 1024.0, "{least} to {most}");
+}
+
+#[test]
+fn unrolled_rows_and_tiles_with_a_halo_are_exact() {
+    let rows = String::from_iter((0..4).map(|row| format!("b[(4 * j + {row}) * n + i] = 1;")));
+    check(&rows, "10x5 n=100", &[("b.written", 800.0)]);
+    let tile = "for (int k = lane; k < 78; k += 32) b[get_group_id(0) * 64 + k] = 1;";
+    let (least, most, is_exact) = written(tile, "4096/32");
+    assert!(least == 32824.0 && is_exact, "{least} to {most}");
+}
+
+#[test]
+fn a_plan_keeps_the_contents_of_a_buffer_that_is_nearly_overwritten() {
+    let access = |body: &str| {
+        let formula = formula(
+            &format!("kernel void k(global float *b) {{ int i = get_global_id(0); {body} }}"),
+            &[],
+        );
+        let stored =
+            serde_json::json!({"format": 1, "formulas": [{"name": "k", "formula": formula}]});
+        let machine = open_machine(Some("i7-6700k+gtx-1080")).unwrap();
+        let program =
+            Program::from_bytes(&machine, "".as_ref(), stored.to_string().as_bytes()).unwrap();
+        let call = Call { global: [1000, 1, 1], arguments: &[0], ..Call::default() };
+        let buffer = Buffer { bytes: 4000, is_on_host: true, ..Buffer::default() };
+        program.kernel("k").unwrap().task(&call, &[buffer]).unwrap().0.accesses[0].1
+    };
+    assert_eq!(access("b[i] = 1;"), Access::Overwrite);
+    // The stores are as many as the elements, and reach both ends, but leave element 500.
+    assert_eq!(access("if (i != 500) b[i] = 1; if (i == 7) b[i * i] = 2;"), Access::Update);
 }
 
 #[test]
@@ -100,7 +160,7 @@ fn a_stride_of_one_is_contiguous() {
 
 #[test]
 fn a_buffer_has_no_more_bytes_than_are_accessed() {
-    check("if (lane % 2) b[i / 32 * 100 + i % 32] = 1;", "8192/256", &[("b.written", 16384.0)]);
+    assert_eq!(written("if (lane % 2) b[i / 32 * 100 + i % 32] = 1;", "8192/256").1, 16384.0);
 }
 
 #[test]

@@ -87,6 +87,7 @@ const INDICES: &[&str] = &[
     "clamp(A - B, 0, n)",
     "(uint)(A * n + B + 99)",
 ];
+const SHIFTS: &[&str] = &["0", "0", "1", "-1", "2", "7", "64", "n", "-n", "2 * n", "m", "n * m"];
 const PLAIN_LOOPS: &[&str] = &["int K = 0; K < A; K++", "int K = m + 2; K < n; K += 2"];
 const PLAIN_GUARDS: &[&str] =
     &["A < B", "A > 0 && B < n - 1", "A != 1", "A * m < B", "(uint)(A - 2) < (uint)B"];
@@ -135,6 +136,16 @@ impl Writer {
             8 if loops == 0 => format!("if ({}) return;\n", self.fill(self.guards.clone())),
             _ => self.work(),
         }
+    }
+
+    /// Writes a guarded loop that stores at one index, plus each of `shifts`.
+    fn stores(&mut self, shifts: &[&str]) -> String {
+        let [guard, header] = [PLAIN_GUARDS, PLAIN_LOOPS].map(|it| self.fill(it.into()));
+        self.values.extend(["k", "k", "k"].map(String::from));
+        let (index, header) = (self.fill(INDICES.into()), header.replace('K', "k"));
+        self.values.retain(|it| it != "k");
+        let stores = shifts.iter().map(|shift| format!("(a + 16384 + {shift})[{index}] = 1; "));
+        format!("if ({guard}) for ({header}) {{ {}}}\n", String::from_iter(stores))
     }
 
     /// Volatile accesses and a chain of flops, which no optimiser may leave out.
@@ -240,34 +251,48 @@ fn odd_nests_are_exact_or_within_their_ranges() {
     assert!(exact > 0.33, "only {exact} were exact");
 }
 
-#[test]
-fn a_footprint_holds_all_that_is_written_and_little_more() {
+/// Holds the words that the interpreter saw written between the footprint's bounds, and within 5% of an
+/// exact one. Gives the shares of exact footprints, and of those within 5%.
+fn check_footprints(body: impl Fn(&mut Writer) -> String + Sync) -> [f64; 2] {
     let check = |seed| {
         let mut writer = Writer::new(seed);
-        let [guard, header] = [PLAIN_GUARDS, PLAIN_LOOPS].map(|it| writer.fill(it.into()));
-        writer.values.extend(["k", "k", "k"].map(String::from));
-        let (index, header) = (writer.fill(INDICES.into()), header.replace('K', "k"));
-        let source = nest(&format!("if ({guard}) for ({header}) (a + 16384)[{index}] = 1;"));
+        let source = nest(&body(&mut writer));
         let formula = formula(&source, &[]);
         let values = |it: &mut ChaCha8Rng| (it.random_range(3..20), it.random_range(-2..6));
         let runs = runs(&mut writer.random, 1 << 17, values);
         let judge = |((launch, _), written): (&Run, f64)| {
-            let work = formula.evaluate(launch).unwrap();
-            let bytes = value(&formula, &work, "a.written");
-            assert!(
-                bytes >= written || !work.demand.is_exact,
-                "{bytes} bytes for {written}, at {launch:?} of\n{source}"
-            );
-            let is_near = bytes <= 1.05 * written;
-            [is_near, is_near || !work.demand.is_exact]
+            let demand = formula.evaluate(launch).unwrap().demand;
+            let bytes = demand.buffers.first().copied().unwrap_or_default();
+            let is_near = (written..=1.05 * written).contains(&bytes.written);
+            let is_wrong = demand.is_exact && (!is_near || bytes.least_written > written);
+            let fault =
+                is_wrong.then(|| format!("{bytes:?} for {written}, at {launch:?} of\n{source}\n"));
+            ([demand.is_exact, is_near], fault)
         };
         Vec::from_iter(runs.iter().zip(oclgrind::written(&source, "k", &runs)).map(judge))
     };
-    let flags: Vec<_> = seeds().into_par_iter().flat_map_iter(check).collect();
-    let [near, honest] = shares(&flags);
-    println!(
-        "of {} footprints, {near} are within 5%, and {honest} are that or not exact",
-        flags.len()
-    );
-    assert!(near > 0.93 && honest > 0.98);
+    let (flags, faults): (Vec<_>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
+    let faults = String::from_iter(faults.into_iter().flatten());
+    assert!(faults.is_empty(), "{faults}");
+    let shares = shares(&flags);
+    println!("of {} footprints, {shares:?} are exact and within 5%", flags.len());
+    shares
+}
+
+#[test]
+fn a_footprint_holds_all_that_is_written_and_little_more() {
+    let [exact, near] = check_footprints(|writer| writer.stores(&["0"]));
+    assert!(exact > 0.83 && near > 0.93, "{exact} and {near}");
+}
+
+#[test]
+fn the_footprint_of_several_stores_is_their_union() {
+    let [exact, near] = check_footprints(|writer| {
+        let shifts = Vec::from_iter(SHIFTS.sample(&mut writer.random, 3).copied());
+        match writer.random.random() {
+            true => writer.stores(&shifts),
+            false => writer.stores(&shifts[..1]) + &writer.stores(&shifts[1..2]),
+        }
+    });
+    assert!(exact > 0.65 && near > 0.85, "{exact} and {near}");
 }

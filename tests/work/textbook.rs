@@ -1,6 +1,7 @@
 //! Each idiom's counts, worked out by hand.
 
 use crate::support::*;
+use devmap_work::Construct;
 
 #[track_caller]
 fn check_source(source: &str, launches: &[(&str, &[(&str, f64)])]) {
@@ -25,7 +26,8 @@ fn trips(loops: &str, launches: &[(&str, u64)]) {
     let formula = formula(&kernel(&format!("{loops} s += a[k];\nb[i] = s;")), &[]);
     for &(text, expected) in launches {
         let work = formula.evaluate(&launch(text)).unwrap();
-        assert_eq!([&formula.assumptions[..], &work.assumptions].concat(), [], "{loops}");
+        let of_counts = work.assumptions.iter().filter(|it| it.construct != Construct::Buffer);
+        assert_eq!(formula.assumptions.iter().chain(of_counts).next(), None, "{loops}");
         assert_eq!(value(&formula, &work, "flops"), expected as f64, "{loops} at {text}");
     }
 }
@@ -48,7 +50,7 @@ fn a_matrix_product_counts_only_the_work_items_inside_its_guards() {
                     ("b.read", 0.0),
                 ],
             ),
-            ("10x64 n=100 m=50", &[("flops", 1e5), ("b.written", 2e3)]),
+            ("10x112 n=100 m=100", &[("flops", 2e5), ("b.written", 4e3)]),
             ("112x64 n=-1 m=50", &[("flops", 0.0), ("a.read", 0.0), ("work_items", 7168.0)]),
         ],
     );

@@ -286,6 +286,7 @@ mod tests {
     fn copy(mebibytes: f64) -> Demand {
         let bytes = mebibytes * FIRST_BAND;
         let buffers = [(bytes, 0.0), (0.0, bytes)].map(|(read, written)| BufferBytes {
+            least_written: written,
             read,
             written,
             whole: 0.0,

@@ -16,7 +16,7 @@ fn random_demand(random: &mut ChaCha8Rng) -> Demand {
         counts,
         group_size,
         buffers: (0..3)
-            .map(|_| BufferBytes { read: amount(), written: amount(), whole: 0.0, map: None })
+            .map(|_| BufferBytes { read: amount(), written: amount(), ..Default::default() })
             .collect(),
         streams: [Shared, Contiguous, Rows, Columns, Scattered, Indirect]
             .map(|pattern| Stream { pattern, accesses: amount(), bytes_reached: amount() })
@@ -87,8 +87,8 @@ fn pinned_copies_are_faster_and_small_pageable_ones_slowest() {
 fn only_a_device_behind_a_link_pays_for_transfers() {
     let mut demand = random_demand(&mut ChaCha8Rng::seed_from_u64(0));
     demand.buffers = vec![
-        BufferBytes { read: 8e9, written: 0.0, whole: 0.0, map: None },
-        BufferBytes { read: 0.0, written: 2e9, whole: 0.0, map: None },
+        BufferBytes { read: 8e9, written: 0.0, ..Default::default() },
+        BufferBytes { read: 0.0, written: 2e9, ..Default::default() },
     ];
     let mut machine = Machine::named("apple-m1-cpu+a100").unwrap();
     machine.devices.gpu.link =

@@ -20,10 +20,12 @@ pub struct Demand<N = f64> {
     pub is_exact: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct BufferBytes<N = f64> {
     pub read: N,
     pub written: N,
+    /// `written` is an upper bound, and this a lower one.
+    pub least_written: N,
     /// The kernel may reach any of this many bytes, so all are moved. It is 0 for most buffers.
     pub whole: N,
     pub map: Option<Map<N>>,
@@ -67,7 +69,13 @@ impl<N: Number> BufferBytes<N> {
     pub fn confine(&mut self, size: N, is_reached_anywhere: bool) {
         let whole = if is_reached_anywhere { size } else { self.whole };
         let map = self.map.map(|map| Map { bytes: map.bytes.or(Some(size)), ..map });
-        *self = Self { read: self.read.min(size), written: self.written.min(size), whole, map };
+        *self = Self {
+            read: self.read.min(size),
+            written: self.written.min(size),
+            whole,
+            map,
+            ..*self
+        };
     }
 }
 
@@ -76,18 +84,25 @@ impl<N: Number> Demand<N> {
     pub fn of(formula: &Formula, results: &[N], group_size: N) -> Self {
         let count = |slot: Slot| results[slot.index()].to_count();
         let counts = Counts::from_fn(|which| count(formula.counts[which]).named(which.name()));
-        let bytes =
-            |Buffer { name, read_bytes, written_bytes, span, map, .. }: &Buffer| BufferBytes {
-                read: count(*read_bytes).named(format_args!("read_of_{name}")),
-                written: count(*written_bytes).named(format_args!("written_of_{name}")),
-                whole: span
-                    .map_or(0.0.into(), |it| count(it).named(format_args!("span_of_{name}"))),
-                map: map.map(|Map { is_sent, is_fetched, bytes }| Map {
-                    is_sent,
-                    is_fetched,
-                    bytes: bytes.map(count),
-                }),
-            };
+        let bytes = |Buffer {
+                         name,
+                         read_bytes,
+                         written_bytes,
+                         least_written_bytes,
+                         span,
+                         map,
+                         ..
+                     }: &Buffer| BufferBytes {
+            read: count(*read_bytes).named(format_args!("read_of_{name}")),
+            written: count(*written_bytes).named(format_args!("written_of_{name}")),
+            least_written: least_written_bytes.map_or(0.0.into(), count),
+            whole: span.map_or(0.0.into(), |it| count(it).named(format_args!("span_of_{name}"))),
+            map: map.map(|Map { is_sent, is_fetched, bytes }| Map {
+                is_sent,
+                is_fetched,
+                bytes: bytes.map(count),
+            }),
+        };
         let buffers = Vec::from_iter(formula.buffers.iter().map(bytes));
         let stream = |&Traffic { buffer, pattern, accesses }: &Traffic| {
             let name = buffer.map_or("other", |at| &formula.buffers[at as usize].name);

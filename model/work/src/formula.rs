@@ -105,6 +105,9 @@ pub struct Buffer {
     /// Each byte counts once, however often it is reached.
     pub read_bytes: Slot,
     pub written_bytes: Slot,
+    /// This many different bytes are surely written. Format 1 does not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_written_bytes: Option<Slot>,
     /// True if its bytes are guesses.
     pub is_estimated: bool,
     /// True if the kernel may reach any part of it, so that all of it must be moved.
@@ -219,6 +222,7 @@ impl Formula {
             .map(|(_, &slot)| slot)
             .chain(buffers)
             .chain(self.buffers.iter().filter_map(|buffer| buffer.span))
+            .chain(self.buffers.iter().filter_map(|buffer| buffer.least_written_bytes))
             .chain(self.buffers.iter().filter_map(|buffer| buffer.map?.bytes))
             .chain(self.provisos.iter().map(|proviso| proviso.violation))
             .chain(self.traffic.iter().map(|it| it.accesses))

@@ -23,7 +23,8 @@ pub struct Work {
     pub(crate) effort: Effort,
     /// The arguments that the formula needs had these values, given or assumed.
     pub(crate) arguments: Vec<(u32, Scalar)>,
-    /// True if the counts are exact, but for sums that were sampled. Those are close.
+    /// True if the counts are exact, but for sums that were sampled and bytes that are an upper bound.
+    /// Those are close.
     pub is_close: bool,
 }
 
@@ -47,6 +48,8 @@ impl Formula {
         let mut demand = Demand::of(self, &results, group_size as f64);
         let violated = self.provisos.iter().filter(|it| results[it.violation.index()] > 0.0);
         assumptions.extend(violated.map(|proviso| proviso.assumption.clone()));
+        let upper_bounds =
+            assumptions.iter().filter(|it| it.construct == Construct::Buffer).count();
         assumptions.extend(self.assumed_of_sizes(launch, global, local));
         let has_doubtful_counts =
             assumptions[untold_parts..].iter().any(|it| it.construct != Construct::Buffer);
@@ -57,7 +60,8 @@ impl Formula {
         demand.grid = Some(Grid::of(self, &mut sampler, &results, demand.group_size));
         assumptions.extend(self.apply_sizes(launch, &mut demand));
         demand.is_exact &= assumptions.is_empty();
-        let is_close = self.is_exact() && assumptions.len() == usize::from(is_sampled);
+        let is_close =
+            self.is_exact() && assumptions.len() == upper_bounds + usize::from(is_sampled);
         Ok(Work {
             is_close,
             global,

@@ -70,7 +70,7 @@ impl Kernel {
             let buffer = buffers.get(index).ok_or_else(|| {
                 fault(format!("is buffer {index}, but the plan has only {}", buffers.len()))
             })?;
-            let is_replaced = !used.is_estimated && bytes.written >= buffer.bytes as f64;
+            let is_replaced = bytes.least_written >= buffer.bytes as f64;
             let access = match (bytes.read > 0.0, bytes.written > 0.0) {
                 (false, false) => continue,
                 (true, false) => Access::Read,

@@ -18,10 +18,18 @@ pub fn for_any_in_group<'a>(tests: Vec<Expr<'a>>, one: Expr<'a>) -> Vec<Expr<'a>
         let id = Variable::local_id(at);
         if domain.tests.iter().any(|test| test.depends_on(id)) {
             let within = algebra.parameter(Parameter::Local(at)) - algebra.variable(id) - 1;
-            domain = domain.with([within]).projected(id);
+            domain = domain.with([within]).projected(id, Shadow::Real).0;
         }
     }
     domain.tests
+}
+
+/// Between two bounds that are both fractions, there may be no integer. The real shadow of a domain
+/// keeps such points, and the dark one drops them, with some others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shadow {
+    Real,
+    Dark,
 }
 
 /// Either bound may be missing.
@@ -128,30 +136,39 @@ impl<'a> Domain<'a> {
     }
 
     /// Removes `variable`. Keeps the points for which some value of it passes the tests, and
-    /// perhaps a few more.
-    pub(super) fn projected(&self, variable: Variable) -> Self {
+    /// perhaps a few more. The flag tells that there are no more.
+    pub(super) fn projected(&self, variable: Variable, shadow: Shadow) -> (Self, bool) {
         let (algebra, facts) = (self.value.algebra(), self.facts());
         let (mut tests, mut lower, mut upper) = (Vec::new(), Vec::new(), Vec::new());
         lower.extend((!variable.is_signed()).then(|| (algebra.constant(1), algebra.constant(0))));
+        let (mut has_dropped, mut needs_zero) = (false, false);
         for &test in &self.tests {
             match test.as_linear(variable) {
                 Some((slope, offset)) if facts.prove(-slope) => upper.push((-slope, offset)),
                 Some(bound) if facts.prove(bound.0) => lower.push(bound),
-                Some(_) => {}
+                Some(_) => has_dropped = true,
                 None if !test.depends_on(variable) => tests.push(test),
                 None if !variable.is_signed()
                     && test.sure_trend(variable, &Facts::default()) == Trend::Falling =>
                 {
                     tests.push(test.substitute(variable, algebra.constant(0)));
+                    needs_zero = true;
                 }
-                None => {}
+                None => has_dropped = true,
             }
         }
         // Fourier-Motzkin elimination.
-        tests.extend(
-            upper.iter().flat_map(|&(a, b)| lower.iter().map(move |&(c, d)| b * c + d * a)),
-        );
-        Self { variables: self.variables.without(variable), tests, value: self.value }
+        let between = |(a, b): (Expr<'a>, Expr<'a>), (c, d): (Expr<'a>, Expr<'a>)| match shadow {
+            Shadow::Real => b * c + d * a,
+            Shadow::Dark => b * c + d * a - (a - 1) * (c - 1),
+        };
+        tests.extend(upper.iter().flat_map(|&a| lower.iter().map(move |&b| between(a, b))));
+        let are_whole =
+            |bounds: &[(Expr, Expr)]| bounds.iter().all(|it| it.0.as_constant() == Some(1));
+        let is_exact =
+            !(has_dropped || lower.is_empty() || upper.is_empty() || needs_zero && lower.len() > 1)
+                && (shadow == Shadow::Dark || are_whole(&lower) || are_whole(&upper));
+        (Self { variables: self.variables.without(variable), tests, value: self.value }, is_exact)
     }
 
     /// Gives the greatest value if `direction` is rising, and the least if it is falling.
@@ -179,7 +196,7 @@ impl<'a> Domain<'a> {
                     other.and_then(|other| domain.end_by_sign(variable, end, other)).unwrap_or(end);
                 domain.value = domain.value.substitute(variable, end);
             }
-            domain = domain.projected(variable).simplified()?;
+            domain = domain.projected(variable, Shadow::Real).0.simplified()?;
         }
         Some(domain.value).filter(|value| !value.has_unknown())
     }

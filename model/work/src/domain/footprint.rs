@@ -1,23 +1,29 @@
 //! Finds the part of a buffer that accesses reach.
 
+use super::ends::Shadow;
 use super::points::Domain;
+use super::union::Lattice;
 use crate::algebra::{Algebra, Expr, Kind, Trend, Variable};
 use crate::program::Function;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+use std::rc::Rc;
 
 /// A span is read as an unsigned integer of this many bits, which is wider than any of a kernel.
 pub(crate) const SPAN_BITS: u8 = 100;
 
-// These four limits are tuned by judgement.
+// These five limits are tuned by judgement.
 /// One domain's regions may make this many terms, and reshape it this often.
-const FUEL: u64 = 100_000;
+pub(super) const FUEL: u64 = 100_000;
 const MAX_RESHAPES: u32 = 24;
 /// An offset with more clamps than this is not split at them.
 const MAX_SPLIT_CLAMPS: u32 = 2;
+/// A region is compared with this many others of its size.
+const MAX_COMPARED: usize = 4;
 /// Regions are worked out only while this share of the fuel is left.
 const LEAST_FUEL_SHARE: f64 = 0.2;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone)]
 pub struct Region<'a> {
     /// Something is reached from this many offsets.
     pub offsets: Expr<'a>,
@@ -25,11 +31,56 @@ pub struct Region<'a> {
     pub ends: Option<(Expr<'a>, Expr<'a>)>,
     /// No more than this many bytes are reached.
     pub bytes: Expr<'a>,
+    /// The offsets are the values of this piece, plus `shift`. A guess has none.
+    pub(super) piece: Option<Rc<Piece<'a>>>,
+    pub(super) shift: Expr<'a>,
+}
+
+/// A piece is a domain of `count` points, whose value depends on all its variables.
+pub(super) struct Piece<'a> {
+    pub domain: Domain<'a>,
+    pub count: Expr<'a>,
+    /// The domain may have gained points when this variable was projected out of this larger one.
+    pub loosely_projected: Option<(Domain<'a>, Variable)>,
+    /// It was this domain, before a remainder became a variable.
+    pub undivided: Option<Domain<'a>>,
+    pub lattices: OnceCell<Vec<Rc<Lattice<'a>>>>,
+}
+
+impl Piece<'_> {
+    /// Tells whether two pieces with as many points and the same ends have the same offsets.
+    fn is_like(&self, other: &Self) -> bool {
+        let (own, other) = (&self.domain, &other.domain);
+        own.value == other.value && own.tests == other.tests
+            || own.strides_of_box().is_some_and(|it| Some(it) == other.strides_of_box())
+    }
 }
 
 impl<'a> Region<'a> {
-    pub fn shifted(self, by: Expr<'a>) -> Self {
-        Self { ends: self.ends.map(|(first, end)| (first + by, end + by)), ..self }
+    /// Takes each offset to reach new `bytes`, anywhere.
+    pub fn guessed(offsets: Expr<'a>, bytes: Expr<'a>) -> Self {
+        let shift = offsets.algebra().constant(0);
+        Self { offsets, ends: None, bytes: bytes * offsets, piece: None, shift }
+    }
+
+    /// Tells whether it may hold offsets that no point reaches.
+    pub fn is_loose(&self) -> bool {
+        self.piece.as_ref().is_none_or(|it| it.loosely_projected.is_some())
+    }
+
+    pub fn shifted(&self, by: Expr<'a>) -> Self {
+        let ends = self.ends.map(|(first, end)| (first + by, end + by));
+        Self { ends, shift: self.shift + by, ..self.clone() }
+    }
+
+    /// Tells whether it is the same as a region with the same ends and as many offsets and bytes.
+    fn is_like(&self, other: &Self) -> bool {
+        match (&self.piece, &other.piece) {
+            (Some(own), Some(piece)) if !own.domain.value.has_unknown() => {
+                (self.ends.is_some() || self.shift == other.shift) && own.is_like(piece)
+            }
+            _ => true,
+        }
     }
 }
 
@@ -46,9 +97,15 @@ pub fn total_bytes<'a>(algebra: &'a Algebra<'a>, regions: &[Region<'a>]) -> Expr
     algebra.total(distinct(regions).iter().map(|region| region.bytes))
 }
 
-fn distinct<'a>(regions: &[Region<'a>]) -> Vec<Region<'a>> {
-    let mut seen = FxHashSet::default();
-    regions.iter().copied().filter(|&region| seen.insert(region)).collect()
+fn distinct<'r, 'a>(regions: &'r [Region<'a>]) -> Vec<&'r Region<'a>> {
+    let mut seen = FxHashMap::<_, Vec<&Region>>::default();
+    let is_new = |region: &&'r Region<'a>| {
+        let alike = seen.entry((region.offsets, region.ends, region.bytes)).or_default();
+        let is_new = alike.iter().rev().take(MAX_COMPARED).all(|it| !it.is_like(region));
+        alike.extend(is_new.then_some(*region));
+        is_new
+    };
+    regions.iter().filter(is_new).collect()
 }
 
 /// Bounds the bytes in any of `regions` by their sum, or by the span of them all if that is less.
@@ -86,19 +143,24 @@ impl<'a> Domain<'a> {
         }
         let may_reshape = self.may_reshape();
         let collect = |mut reshapes: u32| {
-            let (mut pending, mut regions) = (vec![self.clone()], Vec::new());
-            while let Some(domain) = pending.pop() {
+            let (mut pending, mut regions) = (vec![(self.clone(), None)], Vec::new());
+            while let Some((domain, undivided)) = pending.pop() {
                 let Some(domain) = domain.simplified() else { continue };
-                let value = || [domain.value].into_iter();
                 let reshaped = (reshapes > 0).then(|| {
                     (domain.merged().map(|merged| vec![merged]))
                         .or_else(|| domain.split_at_choice(domain.parts()))
                         .or_else(|| domain.split_at_slope())
-                        .or_else(|| domain.divided(value()).map(|divided| vec![divided]))
+                        .map(|pieces| Vec::from_iter(pieces.into_iter().map(|it| (it, None))))
+                        .or_else(|| {
+                            Some(vec![(
+                                domain.divided([domain.value].into_iter())?,
+                                Some(domain.clone()),
+                            )])
+                        })
                 });
                 match reshaped.flatten() {
                     Some(pieces) => (pending.extend(pieces), reshapes -= 1).1,
-                    None => regions.extend(domain.region(bytes, span, may_reshape)?),
+                    None => regions.extend(domain.region(bytes, span, may_reshape, undivided)?),
                 }
             }
             Some(regions)
@@ -121,6 +183,13 @@ impl<'a> Domain<'a> {
             confine(&mut regions, plain);
         }
         Some(regions)
+    }
+
+    fn strides_of_box(&self) -> Option<Vec<Expr<'a>>> {
+        let stride = |variable| Some(self.value.as_linear(variable)?.0);
+        let mut strides = self.variables.iter().map(stride).collect::<Option<Vec<_>>>()?;
+        strides.sort();
+        self.is_box().then_some(strides)
     }
 
     /// Such a value would split into more pieces than can be joined again, and its ends are plain.
@@ -164,15 +233,19 @@ impl<'a> Domain<'a> {
         bytes: Expr<'a>,
         span: Expr<'a>,
         may_reshape: bool,
+        undivided: Option<Self>,
     ) -> Option<Option<Region<'a>>> {
         let algebra = self.value.algebra();
         while let Some(slid) = self.slid() {
             self = slid;
         }
         // Points that differ only in other variables share an offset.
+        let mut loosely_projected = None;
         for variable in self.variables.without(self.value.variables()).iter().rev() {
-            let Some(rest) = self.projected(variable).simplified() else { return Some(None) };
-            self = rest;
+            let (rest, is_exact) = self.projected(variable, Shadow::Real);
+            let Some(rest) = rest.simplified() else { return Some(None) };
+            let whole = std::mem::replace(&mut self, rest);
+            loosely_projected = loosely_projected.or((!is_exact).then_some((whole, variable)));
         }
         let offsets =
             Self { value: algebra.constant(1), ..self.clone() }.sum_reshaping(may_reshape)?;
@@ -184,7 +257,15 @@ impl<'a> Domain<'a> {
             None => offsets,
         };
         let ends = ends.map(|(first, last)| (first, last + span));
-        Some(Some(Region { offsets, ends, bytes: distinct * bytes }))
+        let piece = Piece {
+            domain: self,
+            count: offsets,
+            loosely_projected,
+            undivided,
+            lattices: OnceCell::new(),
+        };
+        let (piece, shift) = (Some(piece.into()), algebra.constant(0));
+        Some(Some(Region { offsets, ends, bytes: distinct * bytes, piece, shift }))
     }
 
     /// Gives the bytes that divide the strides of several variables, if those leave gaps.

@@ -13,6 +13,11 @@ pub struct Domain<'a> {
 }
 
 impl<'a> Domain<'a> {
+    /// Makes a domain of one point, which is there unless `test` is negative.
+    pub fn of_point(test: Expr<'a>, value: Expr<'a>) -> Self {
+        Self { variables: Variables::NONE, tests: vec![test], value }
+    }
+
     /// Makes the domain of one work-item's iterations, in a loop nest of `depth`.
     pub fn of_work_item(case: &Case<'a>, depth: u32, value: Expr<'a>) -> Self {
         Self { variables: Variables::counters(depth), tests: case.tests.clone(), value }
@@ -43,6 +48,15 @@ impl<'a> Domain<'a> {
 
     pub(super) fn facts(&self) -> Facts<'a> {
         self.tests.iter().copied().collect()
+    }
+
+    /// Tells whether each variable runs through an interval of its own.
+    pub(super) fn is_box(&self) -> bool {
+        self.tests.iter().filter(|test| test.depends_on(self.variables)).all(|test| {
+            test.as_affine(self.variables).is_some_and(|(slope, factor, _)| {
+                slope.as_constant().is_some() && matches!(factor.kind(), Kind::Variable(_))
+            })
+        })
     }
 
     pub(super) fn map(&self, change: impl Fn(Expr<'a>) -> Expr<'a>) -> Self {

@@ -77,6 +77,7 @@ pub(super) fn add_maps<'m>(formula: &mut Formula, launch: &Launch<'m>, known: &M
             written_bytes: nothing,
             is_estimated: false,
             is_reached_anywhere: false,
+            least_written_bytes: None,
             span: None,
             map: Some(map),
         });

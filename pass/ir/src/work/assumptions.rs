@@ -138,7 +138,7 @@ fn describe(node: NodeId, guess: Guess, lowered: &Lowered) -> (Construct, String
         ),
         Guess::NoCollision => (
             Construct::Buffer,
-            "at this launch an index may reach some elements twice; its buffer's bytes are an upper bound".into(),
+            "at this launch accesses may overlap in a way that devmap cannot count; their buffer's bytes are an upper bound".into(),
         ),
         Guess::BothSides => (
             Construct::Branch,

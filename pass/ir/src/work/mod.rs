@@ -139,12 +139,13 @@ fn count<'a>(
     }
     let mut exporter = Exporter::default();
     let counts = Counts::from_fn(|count: Count| exporter.export(totals.counts[count]));
-    let named = flow.values.launch.buffers.iter().zip(totals.buffers);
-    let buffers = Vec::from_iter(named.map(|(buffer, used)| Buffer {
+    let named = flow.values.launch.buffers.iter().zip(&totals.buffers);
+    let mut buffers = Vec::from_iter(named.map(|(buffer, used)| Buffer {
         position: buffer.position,
         name: buffer.name.clone(),
         read_bytes: exporter.export(used.read),
         written_bytes: exporter.export(used.written),
+        least_written_bytes: None,
         is_estimated: used.is_estimated,
         is_reached_anywhere: used.is_reached_anywhere,
         span: used.span.map(|span| exporter.export(span)),
@@ -157,7 +158,16 @@ fn count<'a>(
             accesses: exporter.export(algebra.combination(accesses)),
         }));
     // What no count depends on cannot spoil one, and must not become a value that a launch needs.
-    let relevant = totals.provisos.into_iter().filter(|it| exporter.has_values_of(it.2)).collect();
+    let mut relevant =
+        Vec::from_iter(totals.provisos.into_iter().filter(|it| exporter.has_values_of(it.2)));
+    for (buffer, used) in buffers.iter_mut().zip(&mut totals.buffers) {
+        let bounds = used.least.iter_mut().flatten();
+        bounds
+            .filter(|it| !exporter.has_values_of(it.bytes))
+            .for_each(|it| it.bytes = algebra.constant(0));
+        buffer.least_written_bytes = used.least[1].map(|it| exporter.export(it.bytes));
+        relevant.extend(used.provisos());
+    }
     let provisos =
         Vec::from_iter(provisos::joined(relevant).into_iter().map(|(node, guess, violation)| {
             Proviso {

@@ -7,14 +7,14 @@ use super::places::Place;
 use super::provisos::Proviso;
 use crate::body::NodeId;
 use devmap_work::Direction;
-use devmap_work::algebra::{Case, Expr, Kind, Variables};
-use devmap_work::domain::{Domain, Region, confine, footprint, may_collide, total_bytes};
+use devmap_work::algebra::{Algebra, Case, Expr, Kind, Variables};
+use devmap_work::domain::{
+    Domain, Reach, Region, confine, footprint, merged_runs, total_bytes, union,
+};
 use devmap_work::program::Parameter;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
-/// This many streams are tried as a lower bound, which is tuned by judgement.
-const MAX_WITNESSES: usize = 4;
 // Past these two limits, each access counts as new bytes. They are tuned by judgement.
 /// This many streams have regions.
 const MAX_STREAMS: usize = 2048;
@@ -28,8 +28,25 @@ pub(super) struct BufferUse<'a> {
     pub is_reached_anywhere: bool,
     /// Where data chooses the addresses, they lie within this many bytes.
     pub span: Option<Expr<'a>>,
-    /// These tell at which launches its bytes are only an upper bound.
-    pub provisos: Vec<Proviso<'a>>,
+    /// These are for reading and for writing, unless the bytes are estimated.
+    pub least: [Option<LowerBound<'a>>; 2],
+}
+
+/// So many bytes are surely reached, by this access and the others in its direction.
+#[derive(Clone, Copy)]
+pub(super) struct LowerBound<'a> {
+    access: NodeId,
+    pub bytes: Expr<'a>,
+}
+
+impl<'a> BufferUse<'a> {
+    /// The bytes are exact only at the launches where they are at most 5% above their lower bound.
+    pub(super) fn provisos(&self) -> impl Iterator<Item = Proviso<'a>> {
+        self.least.into_iter().zip([self.read, self.written]).filter_map(|(least, most)| {
+            let LowerBound { access, bytes } = least.filter(|it| it.bytes != most)?;
+            Some((access, Guess::NoCollision, most * 20 - bytes * 21))
+        })
+    }
 }
 
 /// A stream is the accesses to one buffer from one place, at offsets that differ by constants.
@@ -103,9 +120,8 @@ impl<'a> Streams<'a> {
                 (self.doubtful.contains(&buffer.root), false);
             let own = self.streams.iter().enumerate().filter(|it| it.1.buffer == buffer.root);
             let own = Vec::from_iter(own.map(|(number, stream)| {
-                let exact = (number < MAX_STREAMS)
-                    .then(|| stream.regions(&stream.place.cases, &mut shapes))
-                    .flatten();
+                let exact =
+                    (number < MAX_STREAMS).then(|| stream.own_regions(&mut shapes)).flatten();
                 is_reached_anywhere |=
                     exact.is_none() || stream.offset.is_some_and(is_chosen_by_data);
                 is_estimated |=
@@ -124,11 +140,15 @@ impl<'a> Streams<'a> {
                     footprint(algebra, &[&read[..], &written].concat()).1.map(within).or(declared)
                 })
                 .flatten();
-            let [read, written] = [read, written].map(|it| within(footprint(algebra, &it).0));
             is_estimated |= is_reached_anywhere;
-            let sides = [(reading, read), (writing, written)].into_iter().filter(|_| !is_estimated);
+            let [(read, least_read), (written, least_written)] =
+                [(reading, read), (writing, written)].map(|(streams, regions)| {
+                    let (bytes, least) =
+                        bounds(algebra, streams.filter(|_| !is_estimated), &regions);
+                    (within(bytes), least.map(|it| LowerBound { bytes: within(it.bytes), ..it }))
+                });
             BufferUse {
-                provisos: sides.filter_map(|(streams, bytes)| collisions(streams, bytes)).collect(),
+                least: [least_read, least_written],
                 read,
                 written,
                 is_estimated,
@@ -154,7 +174,7 @@ fn joined<'s, 'a: 's>(
             .push(own);
     }
     let of_address = |alike: Vec<&(&Stream<'a>, Vec<Region<'a>>)>| {
-        let mut regions = Vec::from_iter(alike.iter().flat_map(|it| it.1.iter().copied()));
+        let mut regions = Vec::from_iter(alike.iter().flat_map(|it| it.1.iter().cloned()));
         let cases = Vec::from_iter(alike.iter().flat_map(|it| it.0.place.cases.iter()));
         if let [first, others @ ..] = &cases[..]
             && !others.is_empty()
@@ -172,22 +192,20 @@ fn joined<'s, 'a: 's>(
     by_address.into_values().flat_map(of_address).collect()
 }
 
-/// Where offsets may collide, `bytes` stand only if one stream surely reaches nineteen twentieths of them.
-fn collisions<'s, 'a: 's>(
+/// Bounds the bytes of `regions` from above, and from below by `streams`, whose regions they are.
+fn bounds<'s, 'a: 's>(
+    algebra: &'a Algebra<'a>,
     streams: impl Iterator<Item = &'s (&'s Stream<'a>, Vec<Region<'a>>)> + Clone,
-    bytes: Expr<'a>,
-) -> Option<Proviso<'a>> {
-    let colliding = |stream: &Stream<'a>| stream.offset.filter(|&it| may_collide(it));
-    let access = streams.clone().find(|it| colliding(it.0).is_some())?.0.first_access;
-    let least = streams.take(MAX_WITNESSES).map(|(stream, regions)| match colliding(stream) {
-        Some(offset) => {
-            let ((_, bytes, span), Place { cases, depth, .. }) = (stream.shape(), &stream.place);
-            let of = |case| Domain::of_launch(case, *depth, offset).least_bytes(bytes, span);
-            cases.iter().map(of).fold(offset.algebra().constant(0), Expr::greater)
-        }
-        None => footprint(bytes.algebra(), regions).0,
-    });
-    Some((access, Guess::NoCollision, bytes * 19 - least.reduce(Expr::greater)? * 20))
+    regions: &[Region<'a>],
+) -> (Expr<'a>, Option<LowerBound<'a>>) {
+    let most = footprint(algebra, regions).0;
+    let Some((first, _)) = streams.clone().next() else { return (most, None) };
+    let reaches =
+        streams.map(|(it, regions)| Reach { regions, runs: it.runs(), length: it.length });
+    let union = union(algebra, &Vec::from_iter(reaches));
+    let most = union.most.map_or(most, |it| most.lesser(it));
+    let bytes = if union.least == total_bytes(algebra, regions) { most } else { union.least };
+    (most, Some(LowerBound { access: first.first_access, bytes }))
 }
 
 /// Places that differ only in tests on data reach the same bytes at most.
@@ -214,6 +232,26 @@ impl<'a> Stream<'a> {
             });
         let extra = self.length.unwrap_or(self.place.times.algebra().constant(0));
         (first, extra * self.pieces.len() as i128 + covered, extra + (end - first))
+    }
+
+    /// Lists the pieces from the first one's start, with those that touch as one.
+    fn runs(&self) -> Vec<(i128, i128)> {
+        if self.length.is_some() {
+            return vec![(0, 1)];
+        }
+        let first = self.shape().0;
+        merged_runs(self.pieces.iter().map(|(start, end)| (start - first, end - first)).collect())
+    }
+
+    fn own_regions(&self, shapes: &mut Shapes<'a>) -> Option<Vec<Region<'a>>> {
+        let (place, regions) = (&self.place, self.regions(&self.place.cases, shapes)?);
+        let is_fixed = self.offset?.variables().is_empty() && !place.is_guessed;
+        if !is_fixed || !regions.iter().any(Region::is_loose) {
+            return Some(regions);
+        }
+        // A fixed address is reached if its place runs at all.
+        let ((first, bytes, span), runs) = (self.shape(), place.times - 1);
+        Domain::of_point(runs, self.offset? + first).regions(bytes, span)
     }
 
     fn regions(&self, cases: &[Case<'a>], shapes: &mut Shapes<'a>) -> Option<Vec<Region<'a>>> {
@@ -262,6 +300,6 @@ impl<'a> Stream<'a> {
         } else {
             self.place.times.lesser(work_items)
         };
-        Region { offsets: times, ends: None, bytes: bytes * times }
+        Region::guessed(times, bytes)
     }
 }

@@ -94,8 +94,7 @@ pub(super) fn tally<'a>(flow: &mut Flow<'_, 'a>, has_profile: bool) -> Option<To
     let buffers =
         tally.streams.buffers(&tally.flow.values.launch.buffers, counts[Count::WorkItems]);
     let outline = tally.outline.finish(dimensions, signature.has_restrict);
-    let mut provisos = provisos(tally.flow, &mut tally.places);
-    provisos.extend(buffers.iter().flat_map(|it| &it.provisos));
+    let provisos = provisos(tally.flow, &mut tally.places);
     let Tally { traffic, places, profiler, .. } = tally;
     Some(Totals { buffers, counts, traffic, outline, provisos, places, profiler })
 }
