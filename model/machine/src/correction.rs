@@ -10,13 +10,15 @@ use devmap_model::network::Network;
 use devmap_model::trees::{Ensemble, Input, StoredEnsemble};
 use devmap_model::{
     Feature, Features, LaunchFeatures, PerDevice, Summary, TokensBuilder, Vocabulary, cached,
+    digest,
 };
 use devmap_work::Formula;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-pub const CORRECTION_FORMAT: u32 = 1;
+pub const CORRECTION_FORMAT: u32 = 2;
 /// This name of the second stage says that the outputs are a GPU's factor and its spread.
 pub const SPREAD_STAGE: &str = "spread";
 const MAX_LENGTH: usize = 1 << 20;
@@ -35,6 +37,24 @@ pub struct StoredCorrection {
     pub output_layer: [Vec<f64>; 2],
     /// Its two stages add to those two outputs.
     pub ensemble: StoredEnsemble,
+    /// Without this, as in format 1, every kernel gets the whole outputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shrinkage: Option<Shrinkage>,
+}
+
+/// What was learned of the measured kernels may say little of others.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Shrinkage {
+    /// These are the digests of the measured kernels' outlines.
+    pub outlines: BTreeSet<String>,
+    /// A kernel with another outline gets these shares of the two outputs.
+    pub shares: [f64; 2],
+}
+
+impl Shrinkage {
+    pub fn outline(formula: &Formula) -> String {
+        digest([formula.outline.join("\n").as_bytes()])
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,6 +75,7 @@ struct Parsed {
     vocabulary: Vocabulary,
     output_layer: [Vec<f64>; 2],
     ensemble: Ensemble,
+    shrinkage: Option<Shrinkage>,
     has_spread: bool,
 }
 
@@ -171,7 +192,7 @@ impl Correction {
         wgsize: u64,
         is_exact: bool,
     ) -> std::result::Result<[f64; 2], String> {
-        let Parsed { vocabulary, output_layer, ensemble, .. } = &self.parsed;
+        let Parsed { vocabulary, output_layer, ensemble, shrinkage, .. } = &self.parsed;
         let (summary, counts) = (Self::summary(formula), code_counts(formula, is_exact));
         let features = self.network.run(&vocabulary.encode(&summary.tokens).ids)?.values;
         let value = |input: &Input| match *input {
@@ -179,10 +200,13 @@ impl Correction {
             _ => input.value(&features, &summary.features, LaunchFeatures { transfer: 0, wgsize }),
         };
         let by_trees = ensemble.outputs(ensemble.inputs().iter().map(value).collect());
+        let shrinkage =
+            shrinkage.as_ref().filter(|it| !it.outlines.contains(&Shrinkage::outline(formula)));
         Ok([0, 1].map(|at| {
             let inputs = features.iter().map(|&value| f64::from(value)).chain([1.0]);
-            inputs.zip(&output_layer[at]).map(|(input, weight)| input * weight).sum::<f64>()
-                + by_trees[at]
+            let by_network: f64 =
+                inputs.zip(&output_layer[at]).map(|(input, weight)| input * weight).sum();
+            (by_network + by_trees[at]) * shrinkage.map_or(1.0, |it| it.shares[at])
         }))
     }
 }
@@ -190,7 +214,7 @@ impl Correction {
 impl Parsed {
     fn new(folder: &Path, bytes: &[u8]) -> Result<Self> {
         let path = &folder.join(CorrectionFiles::TREES);
-        let StoredCorrection { id, length, vocabulary, output_layer, ensemble, .. } =
+        let StoredCorrection { id, length, vocabulary, output_layer, ensemble, shrinkage, .. } =
             parse_versioned(path, &decode(bytes), CORRECTION_FORMAT)?;
         let has_spread = ensemble.stages.last().is_some_and(|it| it.name == SPREAD_STAGE);
         let cause = match () {
@@ -207,9 +231,20 @@ impl Parsed {
                 "'output_layer' must have a weight for each of the network's features, and one more"
                     .into()
             }
+            _ if shrinkage.iter().flat_map(|it| it.shares).any(|it| !(0.0..=1.0).contains(&it)) => {
+                "'shares' must be from 0 to 1".into()
+            }
             _ => match Ensemble::new(&ensemble) {
                 Ok(ensemble) => {
-                    return Ok(Self { id, length, vocabulary, output_layer, ensemble, has_spread });
+                    return Ok(Self {
+                        id,
+                        length,
+                        vocabulary,
+                        output_layer,
+                        ensemble,
+                        shrinkage,
+                        has_spread,
+                    });
                 }
                 Err(cause) => cause,
             },

@@ -27,7 +27,7 @@ mod transfer;
 
 pub use code_counts::code_counts;
 pub use correction::{
-    CORRECTION_FORMAT, Correction, CorrectionFiles, SPREAD_STAGE, StoredCorrection,
+    CORRECTION_FORMAT, Correction, CorrectionFiles, SPREAD_STAGE, Shrinkage, StoredCorrection,
 };
 pub use crossover::{BreakEven, Crossovers};
 pub use description::{MACHINE_FILE, MACHINE_FORMAT};

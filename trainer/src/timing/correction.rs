@@ -6,10 +6,13 @@ use crate::Seed;
 use crate::adam::Adam;
 use crate::cnn::{self, Example, Extractor, Parameters};
 use crate::trees::{Binned, Cuts, Derivatives, Growth, to_stored};
-use devmap_machine::{CORRECTION_FORMAT, Correction, CorrectionFiles, Processor, StoredCorrection};
+use devmap_machine::{
+    CORRECTION_FORMAT, Correction, CorrectionFiles, Processor, Shrinkage, StoredCorrection,
+};
 use devmap_model::network::{Folded, Path, Shape, Windows, to_onnx};
 use devmap_model::trees::{CODE_COUNTS, Input, Link, StoredStage, Tree};
 use devmap_model::{Feature, LaunchFeatures, PerDevice, Summary, Vocabulary, digest};
+use devmap_work::Formula;
 use ndarray::{Array2, ArrayView2};
 use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
@@ -58,7 +61,8 @@ const FOR_MACHINE: Capacity = Capacity {
 
 /// What the two outputs should be for one kernel at one work-group size.
 #[derive(Clone)]
-pub(super) struct Target {
+pub(super) struct Target<'f> {
+    pub formula: &'f Formula,
     pub summary: Summary,
     pub counts: [f64; CODE_COUNTS.len()],
     pub wgsize: [u64; 2],
@@ -67,12 +71,16 @@ pub(super) struct Target {
     pub weights: [f64; 2],
 }
 
-pub(super) fn targets(rows: &[&TimedRow], devices: &PerDevice<Processor>) -> Vec<Target> {
+pub(super) fn targets<'r>(
+    rows: &[&'r TimedRow],
+    devices: &PerDevice<Processor>,
+) -> Vec<Target<'r>> {
     let (mut targets, mut numbers) = (Vec::<Target>::new(), FxHashMap::default());
     for timed in rows {
         let wgsize = timed.work.each_ref().map(|work| work.demand.group_size as u64);
         let number = *numbers.entry((Arc::as_ptr(&timed.formula), wgsize)).or_insert_with(|| {
             targets.push(Target {
+                formula: &timed.formula,
                 summary: Correction::summary(&timed.formula),
                 counts: [0.0; _],
                 wgsize: [wgsize.cpu, wgsize.gpu],
@@ -96,8 +104,13 @@ pub(super) fn targets(rows: &[&TimedRow], devices: &PerDevice<Processor>) -> Vec
     targets
 }
 
-pub(super) fn train(targets: &[Target], with_network: bool, seed: Seed) -> CorrectionFiles {
-    train_scaled(targets, FOR_MACHINE, with_network, [Scaling::NONE; 2], seed)
+pub(super) fn train(
+    targets: &[Target],
+    with_network: bool,
+    shrinkage: Option<Shrinkage>,
+    seed: Seed,
+) -> CorrectionFiles {
+    train_scaled(targets, FOR_MACHINE, with_network, [Scaling::NONE; 2], shrinkage, seed)
 }
 
 /// This turns what was learned into an output.
@@ -118,6 +131,7 @@ pub(super) fn train_scaled(
     capacity: Capacity,
     with_network: bool,
     scales: [Scaling; 2],
+    shrinkage: Option<Shrinkage>,
     seed: Seed,
 ) -> CorrectionFiles {
     let (extractor, mut output_layer) = network(targets, capacity, with_network, seed.part(0));
@@ -174,6 +188,7 @@ pub(super) fn train_scaled(
             vocabulary,
             output_layer: output_layer.clone(),
             ensemble,
+            shrinkage: shrinkage.clone(),
         };
         CorrectionFiles::new(to_onnx(extractor.table.weights(), id), &stored)
     };

@@ -4,8 +4,7 @@
 //! scale that all rates of its resource share, so a few rows move the rates together.
 
 use crate::adam::Adam;
-use devmap_machine::{Doubles, Execution, Method, Processor, Rate, Rates, Resource};
-use devmap_work::Count;
+use devmap_machine::{Execution, Method, Processor, Rate, Rates, Resource};
 use devmap_work::Demand;
 
 /// The first and the last fit take this many steps. The value is tuned by judgement.
@@ -13,9 +12,11 @@ const FIRST_STEPS: usize = 300;
 /// Each trial of another cache size or overlap takes this many steps. The value is tuned by
 /// judgement.
 const LATER_STEPS: usize = 80;
-/// Errors in the logarithm beyond this count in proportion, not by their square. The value is tuned
-/// by judgement.
+/// This is the usual error in the logarithm. The value is tuned by judgement.
 const NOISE: f64 = 0.3;
+/// Beyond this many usual errors, a row pulls ever less, as it is likely to have wrong counts. The value
+/// is tuned on published times.
+const OUTLIER: f64 = 2.0;
 /// A rate's logarithm is expected to be this far from its start. The value is tuned by judgement.
 const OWN_SPREAD: f64 = 1.0;
 /// The logarithm of a scale that rates share is expected to be this far from 0. The value is tuned
@@ -72,11 +73,7 @@ pub fn fit_device(start: &Processor, times: &[Timed]) -> Processor {
             }
         }
     }
-    let mut device = best.improved(times, FIRST_STEPS, 0.05).processor();
-    if times.iter().any(|timed| timed.demand.counts[Count::DoubleFlops] > 0.0) {
-        device.limits.doubles = Doubles::Rated;
-    }
-    device
+    best.improved(times, FIRST_STEPS, 0.05).processor()
 }
 
 impl Fit {
@@ -124,10 +121,10 @@ impl Fit {
             let Execution { seconds, terms, .. } = device.execution(amounts);
             let predicted = device.latency + seconds;
             let error = (predicted / timed.seconds).ln() / NOISE;
-            // The pseudo-Huber loss.
-            let root = error.hypot(1.0);
-            self.loss += timed.weight * root;
-            let by_seconds = timed.weight * error / root / NOISE / predicted;
+            // The Cauchy loss.
+            let softening = 1.0 + (error / OUTLIER).powi(2);
+            self.loss += timed.weight * softening.ln() * OUTLIER.powi(2) / 2.0;
+            let by_seconds = timed.weight * error / softening / NOISE / predicted;
             gradient[LATENCY] += by_seconds * device.latency;
             gradient[WHOLE_GPU] += if is_by_warps { by_seconds * seconds } else { 0.0 };
             for &rate in device.method().rates() {

@@ -1,18 +1,24 @@
 //! Fits a machine to timed launches: first each device's rates, then the correction.
 
-use super::correction;
+use super::correction::{self, Target};
 use super::rates::{Timed, fit_device};
 use super::row::{TimedRow, plain, predict};
 use crate::folds::{Protocol, deal_folds, split};
+use crate::statistics::least_by;
 use crate::{Progress, Seed};
-use devmap_files::{Result, median};
-use devmap_machine::{Correction, CorrectionFiles, MACHINE_FILE, Machine, Processor, Seconds};
+use devmap_files::{Error, Result, median};
+use devmap_machine::{
+    Correction, CorrectionFiles, Doubles, MACHINE_FILE, Machine, Processor, Seconds, Shrinkage,
+};
 use devmap_model::{Device, PerDevice};
+use devmap_work::Count;
 use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Training measures its own error on this many folds. The value is tuned by judgement.
 const ERROR_FOLDS: usize = 4;
+/// The shares of a correction come from this many folds. The value is tuned by judgement.
+const SHARE_FOLDS: usize = 3;
 /// With fewer kernels than this, a correction would only learn them by heart. The value is tuned by
 /// judgement.
 const LEAST_KERNELS: usize = 8;
@@ -51,11 +57,13 @@ impl TimingRecipe {
         progress: Progress,
     ) -> Result<TrainedMachine> {
         let rows = &Vec::from_iter(rows);
+        let mut devices = self.fit(rows, rows);
+        let shares = self.shares(rows, &devices, extent)?;
         let fold_of = deal_folds(&plain(rows), Protocol::Kernels, ERROR_FOLDS, self.seed);
         let unseen = |fold: usize| {
             let (held, kept) = split(rows, &fold_of, fold);
             let machine = (!kept.is_empty() && !held.is_empty())
-                .then(|| self.correct(&kept, self.fit(&kept), extent, name));
+                .then(|| self.correct(&kept, self.fit(&kept, rows), extent, shares, name));
             progress();
             let errors = |trained: TrainedMachine| {
                 let predicted = predict(&trained.machine, &held)?.into_iter().zip(&held);
@@ -68,27 +76,72 @@ impl TimingRecipe {
         };
         let errors =
             (0..ERROR_FOLDS).into_par_iter().map(unseen).collect::<Result<Vec<_>>>()?.concat();
-        let mut devices = self.fit(rows);
         for device in Device::BOTH.into_iter().filter(|_| !errors.is_empty()) {
             devices[device].error =
                 median(&Vec::from_iter(errors.iter().map(|it| it[device]))).exp();
         }
         progress();
-        self.correct(rows, devices, extent, name)
+        self.correct(rows, devices, extent, shares, name)
     }
 
-    /// Fits both devices' rates, with no correction.
-    pub(super) fn fit(&self, rows: &[&TimedRow]) -> PerDevice<Processor> {
+    /// Fits both devices' rates to `rows`, with no correction. `all` has the held-out rows too.
+    pub(super) fn fit(&self, rows: &[&TimedRow], all: &[&TimedRow]) -> PerDevice<Processor> {
         let fit = |at: Device| {
             let times = rows.iter().zip(weights(rows)).map(|(row, weight)| Timed {
                 demand: &row.work[at].demand,
                 seconds: row.seconds[at],
                 weight,
             });
-            fit_device(&self.start[at], &times.collect::<Vec<_>>())
+            let mut device = fit_device(&self.start[at], &times.collect::<Vec<_>>());
+            if all.iter().any(|row| row.formula.has(Count::DoubleFlops)) {
+                device.limits.doubles = Doubles::Rated;
+            }
+            device
         };
         let (cpu, gpu) = rayon::join(|| fit(Device::Cpu), || fit(Device::Gpu));
         PerDevice { cpu, gpu }
+    }
+
+    /// Gives the share of each device's correction that serves the programs which it was not trained on.
+    /// Too few programs are held out by their kernels.
+    pub(super) fn shares<'r>(
+        &self,
+        rows: &[&'r TimedRow],
+        devices: &PerDevice<Processor>,
+        extent: Extent,
+    ) -> Result<[f64; 2]> {
+        let dealt = [Protocol::Programs, Protocol::Kernels]
+            .map(|it| deal_folds(&plain(rows), it, SHARE_FOLDS, self.seed));
+        let fold_of = dealt.into_iter().find(|folds| folds.contains(&(SHARE_FOLDS - 1)));
+        let Some(fold_of) = fold_of.filter(|_| extent != Extent::Formula) else {
+            return Ok([0.0; 2]);
+        };
+        let unseen = |fold: usize| {
+            let (held, kept) = split(rows, &fold_of, fold);
+            let files = correction::train(
+                &correction::targets(&kept, devices),
+                extent == Extent::Whole,
+                None,
+                self.seed,
+            );
+            let correction = Correction::uncached("fold".as_ref(), &files)?;
+            let outputs = |target: Target<'r>| {
+                let [cpu, gpu] = target
+                    .wgsize
+                    .map(|size| correction.outputs(target.formula, size, true).map_err(Error::new));
+                Ok((target, [cpu?[0], gpu?[1]]))
+            };
+            correction::targets(&held, devices).into_iter().map(outputs).collect()
+        };
+        let held =
+            (0..SHARE_FOLDS).into_par_iter().map(unseen).collect::<Result<Vec<Vec<_>>>>()?.concat();
+        Ok([0, 1].map(|at| {
+            least_by((0..=10).map(|it| f64::from(it) / 10.0), |share| {
+                held.iter()
+                    .map(|(it, logs)| it.weights[at] * (it.values[at] - share * logs[at]).abs())
+                    .sum()
+            })
+        }))
     }
 
     pub(super) fn correct(
@@ -96,11 +149,14 @@ impl TimingRecipe {
         rows: &[&TimedRow],
         devices: PerDevice<Processor>,
         extent: Extent,
+        shares: [f64; 2],
         name: &str,
     ) -> Result<TrainedMachine> {
         let targets = correction::targets(rows, &devices);
+        let outlines = targets.iter().map(|it| Shrinkage::outline(it.formula)).collect();
+        let shrinkage = Some(Shrinkage { outlines, shares });
         let files = (extent != Extent::Formula && targets.len() >= LEAST_KERNELS)
-            .then(|| correction::train(&targets, extent == Extent::Whole, self.seed));
+            .then(|| correction::train(&targets, extent == Extent::Whole, shrinkage, self.seed));
         let loaded =
             files.as_ref().map(|files| Correction::uncached(name.as_ref(), files)).transpose()?;
         Ok(TrainedMachine {

@@ -104,9 +104,10 @@ fn cross_validate(
         let (held, kept) = split(rows, &fold_of, fold);
         // A fold is empty where there are fewer groups than folds, and then needs no training.
         let kept = if held.is_empty() { &[] } else { &kept[..] };
-        let devices = recipe.fit(kept);
+        let devices = recipe.fit(kept, rows);
         let unseen = |extent| {
-            let trained = recipe.correct(kept, devices.clone(), extent, "fold")?;
+            let shares = recipe.shares(kept, &devices, extent)?;
+            let trained = recipe.correct(kept, devices.clone(), extent, shares, "fold")?;
             predict(&trained.machine, &held).map(Vec::into_iter)
         };
         EXTENTS.into_iter().map(unseen).collect::<Result<Vec<_>>>().inspect(|_| progress())

@@ -5,6 +5,7 @@
 
 use super::correction::{Capacity, Scaling, Target, train_scaled};
 use crate::Seed;
+use crate::statistics::least_by;
 use devmap_files::{Error, Result};
 use devmap_machine::{Correction, CorrectionFiles, Processor, SPREAD_STAGE, Spread, code_counts};
 use devmap_model::trees::CODE_COUNTS;
@@ -59,7 +60,7 @@ pub fn train_shipped(
     let samples = samples(times, seed.part(0));
     let train = |samples: &[&Sample], scales| {
         let targets = Vec::from_iter(samples.iter().map(|it| it.target()));
-        train_scaled(&targets, CAPACITY, with_network, scales, seed.part(1))
+        train_scaled(&targets, CAPACITY, with_network, scales, None, seed.part(1))
     };
     let unseen = |fold| {
         let (held, kept): (Vec<_>, Vec<_>) = samples.iter().partition(|it| it.fold == fold);
@@ -117,12 +118,13 @@ fn samples<'t>(times: &'t [PublishedTime], seed: Seed) -> Vec<Sample<'t>> {
 }
 
 impl Sample<'_> {
-    fn target(&self) -> Target {
+    fn target(&self) -> Target<'_> {
         let PublishedTime { formula, device, work, seconds, .. } = *self.time;
         let log_factor = ((seconds - device.latency).max(seconds / 4.0) / self.busy).ln();
         // Typical widths come out near 0, where the network starts.
         let log_width = ((self.needed_width(1.0) + LEAST_WIDTH) / 0.5).ln();
         Target {
+            formula,
             summary: Correction::summary(formula),
             counts: code_counts(formula, work.is_close),
             wgsize: [0; 2],
@@ -165,8 +167,4 @@ fn covering_offset(needs: &[Need], slope: f64) -> f64 {
     offsets.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut left = (1.0 - COVERAGE) * needs.iter().map(|it| it.weight).sum::<f64>();
     offsets.into_iter().find(|&(_, weight)| (left -= weight, left < 0.0).1).map_or(0.0, |it| it.0)
-}
-
-fn least_by(values: impl Iterator<Item = f64>, loss: impl Fn(f64) -> f64) -> f64 {
-    values.map(|it| (loss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
 }
