@@ -63,6 +63,13 @@ fn a_stencil_on_part_of_a_matrix_reaches_that_part_and_its_halo() {
 }
 
 #[test]
+fn a_convolution_with_strides_as_arguments_is_exact() {
+    let body = "for (int k = 0; k < 3; k++) for (int l = 0; l < 3; l++) s += a[(j * m + k * u) * n + i * m + l * u]; b[i] = s;";
+    check(body, "254x254 n=256 m=1 u=1", &[("a.read", 262144.0)]);
+    check(body, "127x127 n=256 m=2 u=1", &[("a.read", 261116.0)]);
+}
+
+#[test]
 fn two_triangles_are_not_one() {
     let (least, most, _) =
         written("if (i <= j) { b[j * n + i] = 1; b[i * n + j] = 1; }", "16x16 n=16");

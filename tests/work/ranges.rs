@@ -57,6 +57,28 @@ fn a_bisection_takes_its_logarithm() {
         int mid = lo + length / 2; s += a[mid]; if (a[mid] > i) hi = mid; else lo = mid;\n\
         length = hi - lo; } b[i] = s;";
     assert_eq!(flops(by_length, |_| ())[1..], [7.0, 7.0]);
+    let far = by_length.replace("lo = 0, hi = n - 1", "lo = 1000000, hi = lo + n - 1");
+    assert_eq!(flops(&far, |_| ())[1..], [7.0, 7.0]);
+}
+
+#[test]
+fn an_atomic_update_is_retried_only_where_neighbours_share_its_address() {
+    let add = |at: &str| {
+        format!(
+            "int old = index[{at}], seen; do {{ seen = old; \
+             old = atomic_cmpxchg(index + {at}, seen, as_int(as_float(seen) + a[i])); }} while (old != seen);"
+        )
+    };
+    assert_eq!(flops(&add("(int)b[i]"), |_| ())[1..], [1.0, f64::INFINITY]);
+    assert_eq!(flops(&add("i"), |it| it.set_trips("3=4").unwrap()), [4.0; 3]);
+    assert_eq!(flops(&add("0"), |_| ())[1], 16.0);
+}
+
+#[test]
+fn a_loop_with_an_intricate_start_is_counted() {
+    let body = "int step = n / m, x = max((i % n - 7) / m * n, (i / n + m) / 3 * m);\n\
+        for (int k = x > 0 ? ((x - 1) / step + 1) * step : x / step * step; k < 500; k += step) s += a[0];\nb[i] = s;";
+    assert_eq!(formula(&kernel(body), &[]).assumptions, []);
 }
 
 #[test]

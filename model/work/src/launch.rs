@@ -130,7 +130,7 @@ impl Launch {
     pub fn stated(&self, parameter: Parameter) -> Option<f64> {
         let trips = match parameter {
             Parameter::Trips | Parameter::MaxTrips => self.trips,
-            Parameter::TripsAt(line) | Parameter::MaxTripsAt(line) => {
+            Parameter::TripsAt(line) | Parameter::MaxTripsAt(line) | Parameter::TriesAt(line) => {
                 self.trips_at.get(&line).copied().or(self.trips)
             }
             Parameter::Taken(taken) => {
@@ -146,6 +146,7 @@ impl Launch {
     pub fn guess(&self, parameter: Parameter) -> f64 {
         self.stated(parameter).unwrap_or(match parameter {
             Parameter::Taken(Taken { usual, .. }) => f64::from(usual) / 64.0,
+            Parameter::TriesAt(_) => 1.0,
             _ if parameter.is_trips() => DEFAULT_TRIPS as f64,
             _ => MAX_SIZE as f64,
         })

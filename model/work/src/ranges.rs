@@ -84,7 +84,7 @@ impl Formula {
 
 fn is_trips(parameter: Parameter) -> bool {
     use Parameter::*;
-    matches!(parameter, Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_))
+    matches!(parameter, Trips | MaxTrips | TripsAt(_) | MaxTripsAt(_) | TriesAt(_))
 }
 
 /// Terms with the same open factors are added up first, as they often cancel.

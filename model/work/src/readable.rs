@@ -34,6 +34,7 @@ impl Formula {
                 Parameter::Offset(_) => algebra.constant(0),
                 Parameter::Taken(taken) => algebra.constant(taken.usual.into()).over(64),
                 Parameter::TripsAt(_) => algebra.parameter(Parameter::Trips),
+                Parameter::TriesAt(_) => algebra.constant(1),
                 Parameter::MaxTripsAt(_) => algebra.parameter(Parameter::MaxTrips),
                 Parameter::Argument { position, .. } | Parameter::Cast { position, .. } => algebra
                     .parameter(Parameter::Argument { position, bits: 32, is_unsigned: false }),

@@ -88,8 +88,11 @@ impl Formula {
         }
         let parameters = || formulas.iter().flat_map(|it| it.steps.parameters());
         let is_loop = |&line: &u32| {
-            parameters()
-                .any(|it| it == Parameter::TripsAt(line) || it == Parameter::MaxTripsAt(line))
+            parameters().any(|it| {
+                [Parameter::TripsAt, Parameter::MaxTripsAt, Parameter::TriesAt]
+                    .map(|of| of(line))
+                    .contains(&it)
+            })
         };
         let is_branch = |&line: &u32| {
             parameters().any(|it| matches!(it, Parameter::Taken(it) if it.line == line))

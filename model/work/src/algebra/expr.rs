@@ -229,6 +229,7 @@ impl<'a> Kind<'a> {
                 | Parameter::MaxTrips
                 | Parameter::TripsAt(_)
                 | Parameter::MaxTripsAt(_)
+                | Parameter::TriesAt(_)
                 | Parameter::Offset(_),
             ) if !positive_arguments => Range::new(0.0, size),
             Self::Parameter(_) => Range::new(1.0, size),

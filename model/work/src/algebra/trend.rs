@@ -5,7 +5,7 @@ use super::proof::Facts;
 use super::variable::{Variable, Variables};
 use crate::program::Function;
 
-/// Expressions that are deeper have no known trend, as shared parts would be walked many times. The
+/// A variable that lies deeper has no known trend, as shared parts would be walked many times. The
 /// limit is tuned by judgement.
 const MAX_DEPTH: u32 = 12;
 
@@ -38,30 +38,32 @@ impl Trend {
 impl<'a> Expr<'a> {
     /// Sizes and steps of unknown sign are taken to be positive, and no unsigned value to wrap around.
     pub fn trend(self, variable: Variable) -> Trend {
-        self.trend_by(variable, None)
+        self.trend_by(variable, None, MAX_DEPTH)
     }
 
     /// Gives only a trend that `facts` prove, as a count must rest on nothing less.
     pub fn sure_trend(self, variable: Variable, facts: &Facts<'a>) -> Trend {
-        self.trend_by(variable, Some(facts))
+        self.trend_by(variable, Some(facts), MAX_DEPTH)
     }
 
-    fn trend_by(self, variable: Variable, facts: Option<&Facts<'a>>) -> Trend {
+    fn trend_by(self, variable: Variable, facts: Option<&Facts<'a>>, depth: u32) -> Trend {
         let is_natural = |part: Self| facts.is_none_or(|facts| facts.prove(part));
         if !self.depends_on(variable) {
             return Trend::Flat;
         }
-        if self.depth() > MAX_DEPTH || !self.algebra().spend(1) {
+        if depth == 0 || !self.algebra().spend(1) {
             return Trend::Mixed;
         }
         let of_all = |parts: &[Self]| {
-            parts.iter().fold(Trend::Flat, |trend, part| trend.and(part.trend_by(variable, facts)))
+            parts.iter().fold(Trend::Flat, |trend, part| {
+                trend.and(part.trend_by(variable, facts, depth - 1))
+            })
         };
         match self.kind() {
             Kind::Variable(_) => Trend::Rising,
             Kind::Polynomial(terms, _) => {
                 if let Some((slope, factor, _)) = self.as_affine(variable) {
-                    let trend = factor.trend_by(variable, facts);
+                    let trend = factor.trend_by(variable, facts, depth - 1);
                     return match slope.looks_negative() {
                         true if is_natural(-slope) => trend.reversed(),
                         false if is_natural(slope) => trend,
@@ -84,7 +86,8 @@ impl<'a> Expr<'a> {
             Kind::Apply(Function::Quotient, &[a, b])
                 if !b.depends_on(variable) || is_natural(a) =>
             {
-                a.trend_by(variable, facts).and(b.trend_by(variable, facts).reversed())
+                a.trend_by(variable, facts, depth - 1)
+                    .and(b.trend_by(variable, facts, depth - 1).reversed())
             }
             Kind::Apply(Function::Select, [test, arms @ ..]) if !test.depends_on(variable) => {
                 of_all(arms)

@@ -46,6 +46,8 @@ pub enum Parameter {
     /// These two are the same for the loop at this source line.
     TripsAt(u32),
     MaxTripsAt(u32),
+    /// The trips of a loop that retries an atomic update at this line, which is 0 where it is not known.
+    TriesAt(u32),
     Taken(Taken),
     Offset(u8),
     Groups(u8),

@@ -20,6 +20,7 @@ pub(super) enum Guess {
     Trips,
     NoEarlyExit,
     Bisection,
+    NoRetry,
     /// A branch is taken in this many of 64 runs.
     Share(u8),
     BothSides,
@@ -119,6 +120,10 @@ fn describe(node: NodeId, guess: Guess, lowered: &Lowered) -> (Construct, String
         Guess::Bisection => (
             Construct::Loop,
             "a loop halves an interval, as data chooses; assumed to make the most trips that this takes".into(),
+        ),
+        Guess::NoRetry => (
+            Construct::Loop,
+            "a loop repeats until an atomic update succeeds; assumed one trip, unless 'trips' is given".into(),
         ),
         Guess::NoBuffer => (
             Construct::Buffer,

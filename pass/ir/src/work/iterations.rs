@@ -121,6 +121,7 @@ impl<'a> Flow<'_, 'a> {
         };
         let (algebra, last_test) = (self.values.algebra, ended.last_test);
         let halvings = branches.iter().find_map(|&branch| self.values.bisection_trips(id, branch));
+        let is_retry = branches.iter().any(|&branch| self.values.is_retry(id, branch));
         let line_of = |branch: &NodeId| Some(self.values.lowered.sources[*branch].source_line()?.1);
         let line = branches.iter().filter_map(line_of).min();
         let most = |line: Option<u32>| {
@@ -133,6 +134,9 @@ impl<'a> Flow<'_, 'a> {
                 Guess::NoEarlyExit,
                 most(line).lesser(most(last_test.as_ref().and_then(line_of).or(line))),
             ),
+            None if is_retry => {
+                (Guess::NoRetry, algebra.parameter(Parameter::TriesAt(line.unwrap_or(0))))
+            }
             None => {
                 (Guess::Trips, algebra.parameter(line.map_or(Parameter::Trips, Parameter::TripsAt)))
             }

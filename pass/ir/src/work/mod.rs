@@ -9,7 +9,7 @@
 //!    `launch_values` lists what a launch can tell. `assumptions` names what may have to be guessed.
 //! 2. `values` is the table of expressions. `readings`, `arithmetic`, `floats` and `operations` give an
 //!    operation's value from its inputs, and `recurrence` solves a loop's phis.
-//! 3. `exit_tests`, `branches` and `bisection` read single tests. `flow` is the table of conditions,
+//! 3. `exit_tests`, `branches` and `short_loops` read single tests. `flow` is the table of conditions,
 //!    `evaluate` gives any node its value, `iterations` settles which iterations of a loop run, and
 //!    `follow` is the walk that fills both tables.
 //! 4. `cost`, `fields`, `access` and `choices` say what one run of a node does, and `outline` spells
@@ -21,7 +21,6 @@
 mod access;
 mod arithmetic;
 mod assumptions;
-mod bisection;
 mod branches;
 mod choices;
 mod cost;
@@ -42,6 +41,7 @@ mod profile;
 mod provisos;
 mod readings;
 mod recurrence;
+mod short_loops;
 mod signature;
 mod streams;
 mod sub_groups;

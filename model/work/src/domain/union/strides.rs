@@ -75,14 +75,21 @@ fn nesting_points<'a>(axes: &[Steps<'a>]) -> Option<Expr<'a>> {
             first.greater(kept(b.count, of_b, a.count, of_a))
         });
     }
-    let kept = axes.iter().zip(&sizes).enumerate().map(|(at, (axis, &size))| {
-        let others = axes.iter().zip(&sizes).enumerate().filter(|it| it.0 != at);
-        let count = others.fold(axis.count, |count, (other, (it, &stride))| {
-            let taken = (it.count - 2).select(stride, zero);
-            let cut = count.lesser(stride.quotient(size.greater(one)));
-            (taken - size - i128::from(other < at)).select(cut, count)
+    let others = |at: usize| (0..axes.len()).filter(move |&other| other != at);
+    // A window's axis is left out, rather than cut the longer one that it slides along.
+    let counts = Vec::from_iter((0..axes.len()).map(|at| {
+        others(at).fold(axes[at].count, |count, other| {
+            let lead = sizes[other] * axes[other].count - sizes[at] * axes[at].count - 1;
+            lead.lesser(sizes[at] - sizes[other]).select(one, count)
+        })
+    }));
+    let kept = (0..axes.len()).map(|at| {
+        let count = others(at).fold(counts[at], |count, other| {
+            let taken = (counts[other] - 2).select(sizes[other], zero);
+            let cut = count.lesser(sizes[other].quotient(sizes[at].greater(one)));
+            (taken - sizes[at] - i128::from(other < at)).select(cut, count)
         });
-        (size - 1).select(count, one)
+        (sizes[at] - 1).select(count, one)
     });
     Some(algebra.product(Vec::from_iter(kept)))
 }

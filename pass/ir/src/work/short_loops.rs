@@ -1,14 +1,33 @@
-//! Recognises a loop that halves an interval, whichever half the data picks.
+//! Recognises loops that data ends after a few trips: a bisection, and the retries of an atomic update.
 
 use super::values::{Symbolic, Values};
 use crate::body::*;
-use devmap_work::algebra::Expr;
+use devmap_work::algebra::{Expr, Variables};
 use devmap_work::program::Function;
 
 /// The test that ends such a loop depends on at most this many nodes. It is tuned by judgement.
 const MAX_SLICE: usize = 32;
 
 impl<'a> Values<'_, 'a> {
+    /// Tells whether `branch` asks how an atomic update went, at an address that neighbours do not share.
+    /// At a shared one, the lanes of a warp succeed one by one.
+    pub(super) fn is_retry(&mut self, id: LoopId, branch: NodeId) -> bool {
+        let body = self.body;
+        let (mut pending, mut budget) = (body.inputs(branch).to_vec(), 0..MAX_SLICE);
+        while let Some((node, _)) = pending.pop().zip(budget.next()) {
+            match body.nodes[node].op {
+                _ if body.nodes[node].in_loop != id => {}
+                Op::Atomic(_) => {
+                    let address = self.operand(body.inputs(node)[0], id);
+                    return self.variables(address).meets(Variables::NEIGHBOURS);
+                }
+                Op::HeaderPhi | Op::Load(_) => {}
+                _ => pending.extend(body.inputs(node)),
+            }
+        }
+        false
+    }
+
     /// Gives the most trips of a loop that `branch` ends when its interval is empty.
     pub(super) fn bisection_trips(&mut self, id: LoopId, branch: NodeId) -> Option<Expr<'a>> {
         let body = self.body;
@@ -45,7 +64,12 @@ impl<'a> Values<'_, 'a> {
         if !slice.iter().any(halves) || !slice.iter().any(chooses) || slice.iter().any(multiplies) {
             return None;
         }
-        slice.retain(|&node| body.nodes[node].op == Op::HeaderPhi);
+        // A loop may carry the length itself, beside the two ends.
+        let is_phi = |node: &NodeId| body.nodes[*node].op == Op::HeaderPhi;
+        match slice.iter().filter(|it| halves(it)).map(|&it| body.inputs(it)[0]).find(is_phi) {
+            Some(length) => slice = vec![length],
+            None => slice.retain(is_phi),
+        }
         let starts = slice.iter().map(|&phi| match self.operand(body.inputs(phi)[0], id) {
             Symbolic::Integer(start) => Some(start),
             _ => None,
@@ -53,8 +77,6 @@ impl<'a> Values<'_, 'a> {
         let length = match starts.collect::<Option<Vec<_>>>()?[..] {
             [length] => length.greater(-length),
             [a, b] => (a - b).greater(b - a),
-            // A compiler may carry the length beside the two ends.
-            [a, b, c] => a.greater(b).greater(c) - a.lesser(b).lesser(c),
             _ => return None,
         };
         (!length.has_unknown()).then(|| Expr::apply(Function::Digits(2), &[length + 1]))
