@@ -129,3 +129,37 @@ fn training_finds_the_rates_and_the_correction_learns_the_rest() {
     let unseen = devmap(folder.path(), "eval times.csv --times --protocol kernels --json");
     assert!(unseen["times"][0]["models"][0]["median_factor"].as_f64().unwrap() < 1.5, "{unseen}");
 }
+
+/// Each kernel's times are off by a factor of its own, which says nothing of any other kernel.
+#[test]
+fn a_correction_keeps_to_the_kernels_that_it_has_learned() {
+    let (folder, truth) =
+        (tempfile::tempdir().unwrap(), Machine::named("core-i5-4570+gtx-750").unwrap());
+    let mut table =
+        "file,kernel,transfer,wgsize,runtime_cpu,runtime_gpu,global,args,kernel_cpu,kernel_gpu\n"
+            .to_owned();
+    // Only one kernel has doubles, so some fold of training sees none.
+    let doubles = ("((global double *)b)[i] = a[i] * 0.1 + n;", false);
+    for (number, (body, is_square)) in BODIES.into_iter().chain([doubles]).enumerate() {
+        std::fs::write(folder.path().join(format!("{number}.cl")), kernel(body)).unwrap();
+        let (formula, factor) =
+            (formula(&kernel(body), &[]), [1.0, 4.0, 0.25, 0.25, 4.0][number % 5]);
+        for n in [3000, 6000] {
+            let global = global(if is_square { n } else { 100 * n }, is_square);
+            let [cpu, gpu] = kernel_seconds(&truth, &formula, &format!("{global} n={n}"))
+                .map(|it| it * factor * 1e3);
+            table += &format!("{number}.cl,k,4096,0,{cpu},{gpu},{global},n={n},{cpu},{gpu}\n");
+        }
+    }
+    std::fs::write(folder.path().join("times.csv"), table).unwrap();
+    let errors = |arguments: &str| {
+        let scores = devmap(folder.path(), &format!("eval times.csv --json {arguments}"));
+        let models = scores["times"][0]["models"].as_array().unwrap();
+        [0, models.len() - 1].map(|at| models[at]["log_error"].as_f64().unwrap())
+    };
+    devmap(folder.path(), "train times.csv -o fitted");
+    let [whole, formula] = errors("--machine fitted");
+    assert!(whole < 0.8 * formula, "{whole} and {formula} on the measured kernels");
+    let [whole, formula] = errors("--times --protocol programs");
+    assert!(whole < 1.05 * formula, "{whole} and {formula} on others");
+}

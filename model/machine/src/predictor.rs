@@ -79,7 +79,7 @@ impl Predictor {
         });
         for device in Device::BOTH {
             // Counts that were guessed wrong are as wrong on the other device.
-            let borrowed = factors[device.other()].filter(|_| !prediction.is_exact());
+            let borrowed = factors[device.other()].filter(|_| !prediction.work.is_close);
             if let Some(factor) = factors[device].or(borrowed) {
                 let launches = launch.launches() as f64;
                 prediction.seconds[device].rescale(&devices[device], launches, factor);

@@ -214,7 +214,13 @@ impl Formula {
     }
 
     /// Every step whose result is part of the answer.
-    pub(crate) fn results(&self) -> impl Iterator<Item = Slot> {
+    fn results(&self) -> impl Iterator<Item = Slot> {
+        self.amounts()
+            .chain(self.buffers.iter().filter_map(|buffer| buffer.least_written_bytes))
+            .chain(self.provisos.iter().map(|proviso| proviso.violation))
+    }
+
+    pub(crate) fn amounts(&self) -> impl Iterator<Item = Slot> {
         let buffers =
             self.buffers.iter().flat_map(|buffer| [buffer.read_bytes, buffer.written_bytes]);
         self.counts
@@ -222,9 +228,7 @@ impl Formula {
             .map(|(_, &slot)| slot)
             .chain(buffers)
             .chain(self.buffers.iter().filter_map(|buffer| buffer.span))
-            .chain(self.buffers.iter().filter_map(|buffer| buffer.least_written_bytes))
             .chain(self.buffers.iter().filter_map(|buffer| buffer.map?.bytes))
-            .chain(self.provisos.iter().map(|proviso| proviso.violation))
             .chain(self.traffic.iter().map(|it| it.accesses))
     }
 

@@ -1,6 +1,6 @@
 //! What a formula's steps read of a launch. Every prediction asks, so it is worked out once.
 
-use crate::program::Parameter;
+use crate::program::{Parameter, Slot};
 use crate::{Argument, Formula};
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -10,6 +10,8 @@ pub(crate) struct Needs {
     /// These are indices into the formula's arguments.
     pub arguments: Vec<usize>,
     uses_local: bool,
+    /// The steps after this one only tell whether the counts and bytes hold.
+    pub last_amount: Slot,
 }
 
 /// This is no part of a formula's value, so a copy starts empty and all are equal.
@@ -43,6 +45,7 @@ impl Formula {
         self.needs.0.get_or_init(|| {
             let read = BTreeSet::from_iter(self.steps.parameters().filter_map(Parameter::position));
             Needs {
+                last_amount: self.amounts().fold(Slot(0), Slot::max),
                 arguments: (0..self.arguments.len())
                     .filter(|&at| read.contains(&self.arguments[at].position))
                     .collect(),

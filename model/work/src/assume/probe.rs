@@ -6,10 +6,8 @@ use crate::{Count, Demand};
 
 impl Values<'_> {
     pub(super) fn demand(&self) -> Demand {
-        let results = self
-            .formula
-            .steps
-            .run(&mut Sampler::new(Effort::Rough, |parameter| self.of(parameter)));
+        let mut sampler = Sampler::new(Effort::Rough, |parameter| self.of(parameter));
+        let results = self.formula.steps.run_up_to(self.formula.needs().last_amount, &mut sampler);
         Demand::of(self.formula, &results, 0.0)
     }
 

@@ -62,6 +62,13 @@ impl Program {
         self.run_with(evaluator, &|_| None)
     }
 
+    /// Runs the steps up to `last`, which is in no sum. The results of later ones are 0.
+    pub fn run_up_to<E: Evaluator>(&self, last: Slot, evaluator: &mut E) -> Vec<E::Number> {
+        let mut results = vec![0.0.into(); self.0.len()];
+        self.run_steps(0..last.index() + 1, evaluator, &|_| None, &OnceCell::new(), &mut results);
+        results
+    }
+
     /// Runs it with the parameters that `given` has, and the evaluator's for the rest.
     pub fn run_with<E: Evaluator>(
         &self,

@@ -77,15 +77,20 @@ fn nesting_points<'a>(axes: &[Steps<'a>]) -> Option<Expr<'a>> {
     }
     let others = |at: usize| (0..axes.len()).filter(move |&other| other != at);
     // A window's axis is left out, rather than cut the longer one that it slides along.
+    let is_fixed = |at: usize| sizes[at].as_constant().is_some();
+    let may_be_window = |at: usize| !is_fixed(at) || axes[at].count.as_constant().is_some();
     let counts = Vec::from_iter((0..axes.len()).map(|at| {
-        others(at).fold(axes[at].count, |count, other| {
+        others(at).filter(|_| may_be_window(at)).fold(axes[at].count, |count, other| {
             let lead = sizes[other] * axes[other].count - sizes[at] * axes[at].count - 1;
             lead.lesser(sizes[at] - sizes[other]).select(one, count)
         })
     }));
     let kept = (0..axes.len()).map(|at| {
         let count = others(at).fold(counts[at], |count, other| {
-            let taken = (counts[other] - 2).select(sizes[other], zero);
+            let taken = match may_be_window(other) {
+                true => (counts[other] - 2).select(sizes[other], zero),
+                false => sizes[other],
+            };
             let cut = count.lesser(sizes[other].quotient(sizes[at].greater(one)));
             (taken - sizes[at] - i128::from(other < at)).select(cut, count)
         });
