@@ -1,6 +1,7 @@
 //! A buffer's bytes are what its accesses reach.
 
 use crate::support::*;
+use devmap_machine::Predictor;
 use devmap_runtime::{Access, Buffer, Call, Program, open_machine};
 
 #[track_caller]
@@ -43,6 +44,16 @@ fn an_upper_bound_is_not_exact() {
         assert!(least <= right && right < most && !is_exact, "{index}: {least} to {most}");
         assert!(assumed(&kernel(&body), "64/16 n=64").contains("upper bound"));
     }
+}
+
+#[test]
+fn an_upper_bound_leaves_the_range_of_a_time_narrow() {
+    let body = "for (int k = 0; k < n; k++) s += a[lane + i] * k; if (s == 123) b[0] = s;";
+    let machine = open_machine(Some("i7-6700k+gtx-1080")).unwrap();
+    let predictor = Predictor::new(machine, formula(&kernel(body), &[]).into());
+    let prediction = predictor.predict(&launch("65536/256 n=10000")).unwrap();
+    assert!(prediction.work.assumptions[0].text.contains("upper bound"));
+    assert!(prediction.seconds.gpu.kernel_high < 10.0 * prediction.seconds.gpu.kernel_low);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A stored formula means what it meant, and a damaged one is refused.
 
 use crate::support::*;
-use devmap_machine::{Machine, Predictor};
+use devmap_machine::{Correction, CorrectionFiles, Machine, Predictor};
 use devmap_work::{Count, Formula};
 use serde_json::{Value, json};
 
@@ -29,6 +29,29 @@ fn format_2_gives_the_same_counts_and_times() {
     let seconds = predictor.predict(&at).unwrap().seconds;
     for (total, frozen) in [(seconds.cpu.total, 541e-6), (seconds.gpu.total, 2.71e-3)] {
         assert!((total / frozen - 1.0).abs() < 0.01, "{total} for {frozen}");
+    }
+}
+
+#[test]
+fn a_correction_of_format_2_is_shrunk_for_other_outlines() {
+    let files = |trees: &[u8]| CorrectionFiles {
+        network: include_bytes!("../frozen/machine/correction.onnx").into(),
+        trees: trees.into(),
+    };
+    let [whole, shrunk] = [
+        &include_bytes!("../frozen/machine/correction.json")[..],
+        include_bytes!("../frozen/correction-2.json"),
+    ]
+    .map(|trees| Correction::uncached("".as_ref(), &files(trees)).unwrap());
+    for (stored, shares) in
+        [(FROZEN, [1.0, 1.0]), (include_str!("../frozen/formula-2.json"), [0.25, 0.5])]
+    {
+        let formula: Formula = serde_json::from_str(stored).unwrap();
+        let [whole, shrunk] = [&whole, &shrunk].map(|it| it.outputs(&formula, 0, true).unwrap());
+        assert!(
+            whole[0] != 0.0 && shrunk == [whole[0] * shares[0], whole[1] * shares[1]],
+            "{shrunk:?} of {whole:?}"
+        );
     }
 }
 

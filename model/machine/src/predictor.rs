@@ -5,7 +5,7 @@ use crate::{Adjustment, Copies, Doubles, Machine, Prediction, Spread};
 use devmap_files::printable;
 use devmap_model::{Device, PerDevice};
 use devmap_work::program::Effort;
-use devmap_work::{Construct, Count, Formula, Launch, LaunchError, Work};
+use devmap_work::{Count, Formula, Launch, LaunchError, Work};
 use std::sync::{Arc, OnceLock};
 
 /// A predictor keeps the correction for this many work-group sizes, and computes others each time.
@@ -165,8 +165,7 @@ impl Predictor {
         let (devices, copies) = (&self.machine.devices, Copies::of(launch, demand));
         let mut adjustments = self.adjustments(demand.group_size as u64, work.is_close)?;
         // The counts' ranges say nothing of a buffer whose size is unknown.
-        let has_sizes = || work.assumptions.iter().all(|it| it.construct != Construct::Buffer);
-        if with_ranges && !work.is_close && has_sizes() {
+        if with_ranges && !work.is_close && !work.lacks_sizes {
             let ranges = self.formula.ranges(launch, &work);
             for at in Device::BOTH {
                 adjustments[at].spread =

@@ -26,6 +26,8 @@ pub struct Work {
     /// True if the counts are exact, but for sums that were sampled and bytes that are an upper bound.
     /// Those are close.
     pub is_close: bool,
+    /// True if only the host could tell the size of some buffer.
+    pub lacks_sizes: bool,
 }
 
 impl Formula {
@@ -58,12 +60,15 @@ impl Formula {
             of_launch("a sum with no closed form was estimated from a sample of its terms".into())
         }));
         demand.grid = Some(Grid::of(self, &mut sampler, &results, demand.group_size));
-        assumptions.extend(self.apply_sizes(launch, &mut demand));
+        let unknown_sizes = self.apply_sizes(launch, &mut demand);
+        let lacks_sizes = !unknown_sizes.is_empty();
+        assumptions.extend(unknown_sizes);
         demand.is_exact &= assumptions.is_empty();
         let is_close =
             self.is_exact() && assumptions.len() == upper_bounds + usize::from(is_sampled);
         Ok(Work {
             is_close,
+            lacks_sizes,
             global,
             local,
             demand,
