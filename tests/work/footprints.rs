@@ -81,6 +81,19 @@ fn a_convolution_with_strides_as_arguments_is_exact() {
 }
 
 #[test]
+fn a_fill_of_no_bytes_reaches_none() {
+    let body = "__builtin_memset(b + i, 0, 0); __builtin_memset(b + i + n, 0, 0); a[i] = 1;";
+    check(body, "64 n=5", &[("a.written", 256.0), ("store_bytes", 256.0)]);
+}
+
+#[test]
+fn a_guard_with_a_negative_slope_keeps_the_ends() {
+    let body = "int g = get_group_id(0); if (i * m < g) b[lane + g] = 1;";
+    let (least, most, _) = written(body, "12x4/6x2 m=-1");
+    assert!(least <= 24.0 && 24.0 <= most, "{least} to {most}");
+}
+
+#[test]
 fn two_triangles_are_not_one() {
     let (least, most, _) =
         written("if (i <= j) { b[j * n + i] = 1; b[i * n + j] = 1; }", "16x16 n=16");

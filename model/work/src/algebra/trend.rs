@@ -18,7 +18,7 @@ pub enum Trend {
 }
 
 impl Trend {
-    fn reversed(self) -> Self {
+    pub(crate) fn reversed(self) -> Self {
         match self {
             Self::Rising => Self::Falling,
             Self::Falling => Self::Rising,
@@ -64,11 +64,12 @@ impl<'a> Expr<'a> {
             Kind::Polynomial(terms, _) => {
                 if let Some((slope, factor, _)) = self.as_affine(variable) {
                     let trend = factor.trend_by(variable, facts, depth - 1);
-                    return match slope.looks_negative() {
-                        true if is_natural(-slope) => trend.reversed(),
-                        false if is_natural(slope) => trend,
-                        _ => Trend::Mixed,
-                    };
+                    let mut signs = [(slope, trend), (-slope, trend.reversed())];
+                    signs.rotate_left(slope.looks_negative().into());
+                    return signs
+                        .into_iter()
+                        .find(|it| is_natural(it.0))
+                        .map_or(Trend::Mixed, |it| it.1);
                 }
                 let of_term = |term: &Term<'a>| match term.coefficient > 0 {
                     _ if term.factors.len() > 1

@@ -122,17 +122,23 @@ impl<'a> Domain<'a> {
         })
     }
 
-    /// `end` is the variable's value at the extreme if its stride has the sign that it seems to
-    /// have, and `other` if it has not.
-    fn end_by_sign(&self, variable: Variable, end: Expr<'a>, other: Expr<'a>) -> Option<Expr<'a>> {
-        let (stride, ..) = self.value.as_affine(variable)?;
-        let stride = if stride.looks_negative() { -stride } else { stride };
+    /// Gives the value of `variable` at which this domain's is greatest if `direction` is rising, and
+    /// least if it is falling.
+    fn end(&self, variable: Variable, direction: Trend) -> Option<Expr<'a>> {
         let facts = self.facts();
-        match proved_sign(&facts, stride) {
-            Some(true) => Some(other),
-            _ if facts.prove(stride) || stride.depends_on(self.variables) => None,
-            _ => Some(stride.select(end, other)),
-        }
+        let bounds = self.bounds(variable, &|slope| proved_sign(&facts, slope));
+        let end = |trend| match trend {
+            Trend::Mixed => None,
+            _ if trend == direction => bounds.upper.iter().copied().reduce(Expr::lesser),
+            _ => bounds.lower.iter().copied().reduce(Expr::greater),
+        };
+        end(self.value.sure_trend(variable, &facts)).or_else(|| {
+            // Only the launch tells the sign of this stride.
+            let (stride, factor, _) = self.value.as_affine(variable)?;
+            let trend = factor.sure_trend(variable, &facts);
+            let (end, other) = (end(trend)?, end(trend.reversed())?);
+            (!stride.depends_on(self.variables)).then(|| stride.select(end, other))
+        })
     }
 
     /// Removes `variable`. Keeps the points for which some value of it passes the tests, and
@@ -183,18 +189,8 @@ impl<'a> Domain<'a> {
         let mut order: Vec<Variable> = self.variables.iter().rev().collect();
         order.sort_by_key(step_size);
         for variable in order {
-            let trend = domain.value.trend(variable);
-            if trend == Trend::Mixed {
-                return None;
-            } else if trend != Trend::Flat {
-                let facts = domain.facts();
-                let bounds = domain.bounds(variable, &|slope| proved_sign(&facts, slope));
-                let last = bounds.upper.into_iter().reduce(Expr::lesser);
-                let first = bounds.lower.into_iter().reduce(Expr::greater);
-                let (end, other) = if trend == direction { (last?, first) } else { (first?, last) };
-                let end =
-                    other.and_then(|other| domain.end_by_sign(variable, end, other)).unwrap_or(end);
-                domain.value = domain.value.substitute(variable, end);
+            if domain.value.depends_on(variable) {
+                domain.value = domain.value.substitute(variable, domain.end(variable, direction)?);
             }
             domain = domain.projected(variable, Shadow::Real).0.simplified()?;
         }

@@ -1,11 +1,12 @@
 //! Bounds the union of what accesses reach. A region counts each point as new bytes, which is right
 //! only where no two points collide.
 //!
-//! `lattice` gives points that a region surely has, and `stencil` joins the lattices that overlap by a
-//! few steps. `shifts` makes axes of what still sets them apart, and `strides` tells how many points
-//! of all those axes may collide.
+//! `pieces` finds lattices that a region surely holds, and `stencil` joins those that overlap by a few
+//! steps. `shifts` makes axes of what still sets them apart, and `strides` tells how many points of all
+//! those axes may collide.
 
 mod lattice;
+mod pieces;
 mod shifts;
 mod stencil;
 mod strides;
@@ -28,8 +29,8 @@ const MAX_ALONE: usize = 3;
 /// This many members at one address are compared.
 const MAX_CASES: usize = 8;
 
-/// From each offset of `regions`, each of `runs` is reached. With a `length`, the runs have one byte,
-/// which stands for that many.
+/// From each offset of `regions`, each of `runs` is reached. With a `length`, a run has one byte, which
+/// stands for that many.
 pub struct Reach<'r, 'a> {
     pub regions: &'r [Region<'a>],
     pub runs: Vec<Run>,
@@ -51,7 +52,7 @@ struct Family<'a> {
 
 pub fn union<'a>(algebra: &'a Algebra<'a>, reaches: &[Reach<'_, 'a>]) -> Union<'a> {
     let (mut families, mut is_covered) = (BTreeMap::<_, Vec<Member>>::new(), true);
-    for Reach { regions, runs, length } in reaches {
+    for Reach { regions, runs, length } in reaches.iter().filter(|it| !it.runs.is_empty()) {
         for region in *regions {
             let lattices = region.piece.as_ref().map_or(&[][..], |piece| piece.lattices());
             is_covered &= lattices.iter().any(|it| it.is_whole);

@@ -42,8 +42,9 @@ pub(super) fn steps<'a>(members: &[Member<'a>], axes: &[Axis<'a>]) -> Vec<Steps<
     steps
 }
 
-/// Sorts `runs`, and joins those that touch.
+/// Sorts `runs`, drops the empty ones, and joins those that touch.
 pub fn merged_runs(mut runs: Vec<Run>) -> Vec<Run> {
+    runs.retain(|run| run.0 < run.1);
     runs.sort_unstable();
     runs.dedup_by(|next, run| {
         let touches = next.0 <= run.1;

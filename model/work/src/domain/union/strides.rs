@@ -76,9 +76,9 @@ fn nesting_points<'a>(axes: &[Steps<'a>]) -> Option<Expr<'a>> {
         });
     }
     let others = |at: usize| (0..axes.len()).filter(move |&other| other != at);
-    // A window's axis is left out, rather than cut the longer one that it slides along.
     let is_fixed = |at: usize| sizes[at].as_constant().is_some();
     let may_be_window = |at: usize| !is_fixed(at) || axes[at].count.as_constant().is_some();
+    // A window's axis is left out, rather than cut the longer one that it slides along.
     let counts = Vec::from_iter((0..axes.len()).map(|at| {
         others(at).filter(|_| may_be_window(at)).fold(axes[at].count, |count, other| {
             let lead = sizes[other] * axes[other].count - sizes[at] * axes[at].count - 1;
