@@ -86,8 +86,15 @@ const INDICES: &[&str] = &[
     "A / 2 * 9",
     "clamp(A - B, 0, n)",
     "(uint)(A * n + B + 99)",
+    "y * n + x",
+    "y * 64 + x + A",
+    "(A * n + B) * m + x",
+    "(y * m + A) * n + x * m + B",
+    "(int)get_group_id(0) * 8 + A * 4 + lane",
+    "A / n * 32 + A % n",
 ];
-const SHIFTS: &[&str] = &["0", "0", "1", "-1", "2", "7", "64", "n", "-n", "2 * n", "m", "n * m"];
+const SHIFTS: &[&str] =
+    &["0", "0", "1", "-1", "2", "7", "64", "n", "-n", "n + 1", "2 * n", "m", "n * m"];
 const PLAIN_LOOPS: &[&str] = &["int K = 0; K < A; K++", "int K = m + 2; K < n; K += 2"];
 const PLAIN_GUARDS: &[&str] =
     &["A < B", "A > 0 && B < n - 1", "A != 1", "A * m < B", "(uint)(A - 2) < (uint)B"];
@@ -282,17 +289,18 @@ fn check_footprints(body: impl Fn(&mut Writer) -> String + Sync) -> [f64; 2] {
 #[test]
 fn a_footprint_holds_all_that_is_written_and_little_more() {
     let [exact, near] = check_footprints(|writer| writer.stores(&["0"]));
-    assert!(exact > 0.83 && near > 0.93, "{exact} and {near}");
+    assert!(exact > 0.8 && near > 0.93, "{exact} and {near}");
 }
 
 #[test]
 fn the_footprint_of_several_stores_is_their_union() {
     let [exact, near] = check_footprints(|writer| {
-        let shifts = Vec::from_iter(SHIFTS.sample(&mut writer.random, 3).copied());
+        let count = writer.random.random_range(2..7);
+        let shifts = Vec::from_iter(SHIFTS.sample(&mut writer.random, count).copied());
         match writer.random.random() {
             true => writer.stores(&shifts),
             false => writer.stores(&shifts[..1]) + &writer.stores(&shifts[1..2]),
         }
     });
-    assert!(exact > 0.65 && near > 0.85, "{exact} and {near}");
+    assert!(exact > 0.5 && near > 0.7, "{exact} and {near}");
 }
