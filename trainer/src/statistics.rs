@@ -70,6 +70,11 @@ pub fn spearman(a: &[f64], b: &[f64]) -> f64 {
     mean(standard_ranks(a).iter().zip(standard_ranks(b)).map(|(a, b)| a * b))
 }
 
+/// Gives the first of `values` with the least loss.
+pub(crate) fn least_by(values: impl Iterator<Item = f64>, loss: impl Fn(f64) -> f64) -> f64 {
+    values.map(|it| (loss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -87,9 +92,4 @@ mod tests {
         assert_eq!((mean([]), sample_deviation(&[3.0])), (0.0, 0.0));
         assert_eq!(spearman(&[1.0, 1.0, 1.0], &[1.0, 2.0, 3.0]), 0.0);
     }
-}
-
-/// Gives the first of `values` with the least loss.
-pub(crate) fn least_by(values: impl Iterator<Item = f64>, loss: impl Fn(f64) -> f64) -> f64 {
-    values.map(|it| (loss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |it| it.1)
 }
