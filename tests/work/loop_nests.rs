@@ -204,9 +204,19 @@ fn runs(
     setting("DEVMAP_TEST_LAUNCHES", LAUNCHES).map(run).collect()
 }
 
-/// Gives the share of the launches at which each flag is set.
-fn shares<const N: usize>(flags: &[[bool; N]]) -> [f64; N] {
-    std::array::from_fn(|at| flags.iter().filter(|it| it[at]).count() as f64 / flags.len() as f64)
+/// Fails if `check` finds a fault at any launch of any seed. Gives the share of the launches at which
+/// each flag is set, and prints those with their `meanings`.
+fn check_seeds<const N: usize>(
+    meanings: &str,
+    check: impl Fn(u64) -> Vec<([bool; N], Option<String>)> + Send + Sync,
+) -> [f64; N] {
+    let (flags, faults): (Vec<_>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
+    let faults = String::from_iter(faults.into_iter().flatten());
+    assert!(faults.is_empty(), "{faults}");
+    let share = |at: usize| flags.iter().filter(|it| it[at]).count() as f64 / flags.len() as f64;
+    let shares = std::array::from_fn(share);
+    println!("of {} launches, {shares:?} are {meanings}", flags.len());
+    shares
 }
 
 /// Holds the interpreter's stored bytes within their range, which is one value where the answer is
@@ -228,12 +238,7 @@ fn check_nests(nest: impl Fn(u64) -> (String, Vec<Run>) + Sync) -> [f64; 3] {
         };
         Vec::from_iter(runs.iter().zip(oclgrind::interpret(&source, "k", &runs)).map(judge))
     };
-    let (flags, faults): (Vec<_>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
-    let faults = String::from_iter(faults.into_iter().flatten());
-    assert!(faults.is_empty(), "{faults}");
-    let shares = shares(&flags);
-    println!("of {} launches, {shares:?} are exact, within 5% and busy", flags.len());
-    shares
+    check_seeds("exact, within 5% and busy", check)
 }
 
 #[test]
@@ -278,12 +283,7 @@ fn check_footprints(body: impl Fn(&mut Writer) -> String + Sync) -> [f64; 2] {
         };
         Vec::from_iter(runs.iter().zip(oclgrind::written(&source, "k", &runs)).map(judge))
     };
-    let (flags, faults): (Vec<_>, Vec<_>) = seeds().into_par_iter().flat_map_iter(check).unzip();
-    let faults = String::from_iter(faults.into_iter().flatten());
-    assert!(faults.is_empty(), "{faults}");
-    let shares = shares(&flags);
-    println!("of {} footprints, {shares:?} are exact and within 5%", flags.len());
-    shares
+    check_seeds("exact and within 5%", check)
 }
 
 #[test]
